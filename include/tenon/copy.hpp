@@ -1,0 +1,21 @@
+#pragma once
+
+#include "tenon/context.hpp"
+#include "tenon/view.hpp"
+
+namespace tenon {
+
+struct CopyOptions {
+  Context context = {};
+};
+
+/// dst = src, between any two layouts and types
+///
+/// `src` broadcasts to the shape of `dst`. Equal types keep their bits. Otherwise a value is rounded once, to nearest
+/// even; into an integer type it saturates, and NaN becomes 0; into `boolean` it becomes `value != 0`.
+TENON_API void copy(ConstView src, View dst, const CopyOptions& options = {});
+
+/// dst = value, converted as by `copy`
+TENON_API void fill(View dst, double value, const CopyOptions& options = {});
+
+}  // namespace tenon

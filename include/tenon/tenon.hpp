@@ -1,0 +1,5 @@
+#pragma once
+
+#include "tenon/copy.hpp"
+#include "tenon/runtime.hpp"
+#include "tenon/tensor.hpp"

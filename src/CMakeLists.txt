@@ -1,0 +1,38 @@
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+file(GLOB engine_sources CONFIGURE_DEPENDS core/*.cpp ops/*.cpp cpu/*.cpp)
+add_library(tenon SHARED ${engine_sources})
+add_library(tenon::tenon ALIAS tenon)
+target_include_directories(tenon
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+  PRIVATE .)
+target_compile_features(tenon PUBLIC cxx_std_20)
+target_compile_definitions(tenon PRIVATE TENON_VERSION="${PROJECT_VERSION}")
+target_compile_options(tenon PRIVATE -fno-semantic-interposition)
+target_link_libraries(tenon PRIVATE OpenMP::OpenMP_CXX)
+# Threads keep scratch that the library must outlive, so it is never unloaded.
+target_link_options(tenon PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+set_target_properties(tenon PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+tenon_export_only(tenon exports.map)
+
+# Compiles every kernel into the namespace tenon::cpu::<name>, with the remaining arguments as flags.
+# Only fma() fuses, so a formula rounds alike in a loop's body and in its tail.
+function(tenon_add_cpu_target name)
+  file(GLOB kernel_sources CONFIGURE_DEPENDS cpu/kernels/*.cpp)
+  add_library(tenon_${name} OBJECT ${kernel_sources})
+  target_include_directories(tenon_${name} PRIVATE . ${PROJECT_SOURCE_DIR}/include)
+  target_compile_definitions(tenon_${name} PRIVATE TENON_TARGET=${name})
+  target_compile_options(tenon_${name} PRIVATE -ffp-contract=off -fno-trapping-math -fno-math-errno -fno-exceptions ${ARGN})
+  target_sources(tenon PRIVATE $<TARGET_OBJECTS:tenon_${name}>)
+  set_property(GLOBAL APPEND PROPERTY tenon_cpu_targets ${name})
+endfunction()
+
+if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  message(FATAL_ERROR "Tenon has no kernels for ${CMAKE_SYSTEM_PROCESSOR}")
+endif()
+set(avx2_flags -mavx2 -mfma -mf16c -mbmi -mbmi2)
+tenon_add_cpu_target(baseline)
+tenon_add_cpu_target(avx2 ${avx2_flags} -mtune=skylake)
+tenon_add_cpu_target(avx512 ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl
+                     -mtune=skylake-avx512 -mprefer-vector-width=512)

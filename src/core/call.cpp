@@ -1,0 +1,75 @@
+#include "core/call.hpp"
+
+#include <cstdint>
+
+#include "core/overlap.hpp"
+#include "tenon/detail/fail.hpp"
+#include "tenon/detail/trace.hpp"
+
+namespace tenon {
+namespace {
+
+using detail::Listed;
+using detail::require;
+
+void check_pointer(const char* who, const Argument& argument) {
+  const ConstView& view = *argument.view;
+  if (view.count() == 0) return;
+  require(view.data() != nullptr, who, argument.name, " is ", view.shape(), " but its data pointer is null");
+  require((reinterpret_cast<std::uintptr_t>(view.data()) & (size_of(view.type()) - 1)) == 0, who, "the data of ",
+          argument.name, " at ", view.data(), " is not aligned to its ", view.type(), " elements");
+}
+
+void check_output(const char* who, const Argument& output, std::span<const Argument> arguments) {
+  const ConstView& view = *output.view;
+  require(!overlaps_itself(view), who, "the output ", output.name, " overlaps itself: it is ", view.shape(),
+          " with strides ", Listed{view.strides()});
+  for (const Argument& other : arguments) {
+    if (&other == &output || other.view == nullptr) continue;
+    const bool in_place = other.role == Argument::input_in_place;
+    if (in_place && coincide(view, *other.view)) continue;
+    require(!overlap(view, *other.view), who, "the output ", output.name, " overlaps ", other.name,
+            in_place ? "; in place they must have the same address, shape, strides and element size" : "");
+  }
+}
+
+std::string describe(const char* name, std::span<const Argument> arguments) {
+  std::string description = name;
+  for (const Argument& argument : arguments) {
+    if (const ConstView* view = argument.view) {
+      description += detail::text(' ', argument.name, '=', view->type(), ':', view->shape(), Listed{view->strides()});
+    }
+  }
+  return description;
+}
+
+}  // namespace
+
+Call::Call(const char* name, const Context& context, std::span<const Argument> arguments) {
+  require(context.max_threads >= 0, name, "max_threads is ", context.max_threads, "; it must not be negative");
+  const Argument* first = nullptr;
+  for (const Argument& argument : arguments) {
+    if (argument.view == nullptr) continue;
+    if (first == nullptr) first = &argument;
+    device_ = first->view->device();
+    require(argument.view->device() == device_, name, first->name, " is on ", device_, " but ", argument.name,
+            " is on ", argument.view->device(), "; they must be on one device");
+    check_pointer(name, argument);
+  }
+  detail::require_support(device_ == Device::cpu(), name, "there is no driver for ", device_);
+  for (const Argument& argument : arguments) {
+    if (argument.view != nullptr && argument.role == Argument::output) check_output(name, argument, arguments);
+  }
+  if (detail::tracing()) {
+    description_ = describe(name, arguments);
+    start_ = std::chrono::steady_clock::now();
+  }
+}
+
+Call::~Call() {
+  if (description_.empty()) return;
+  const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start_;
+  detail::trace(detail::text(description_, " on ", device_, ' ', time.count(), " ms"));
+}
+
+}  // namespace tenon

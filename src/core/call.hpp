@@ -1,0 +1,56 @@
+#pragma once
+
+#include <chrono>
+#include <initializer_list>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "tenon/context.hpp"
+#include "tenon/view.hpp"
+
+namespace tenon {
+
+/// A tensor that an operator was called with. An absent optional one is passed over.
+struct Argument {
+  enum Role {
+    input,
+    /// An input that an output may coincide with, element for element.
+    input_in_place,
+    output,
+  };
+
+  Argument() = default;
+  Argument(const char* argument_name, const ConstView& tensor, Role argument_role)
+      : name(argument_name), view(&tensor), role(argument_role) {}
+  template <class AnyView>
+  Argument(const char* argument_name, const std::optional<AnyView>& tensor, Role argument_role)
+      : name(argument_name), view(tensor ? &*tensor : nullptr), role(argument_role) {}
+
+  const char* name = nullptr;
+  const ConstView* view = nullptr;
+  Role role = input;
+};
+
+/// One call of an operator: makes the checks on memory that all operators share, and traces the call when it ends.
+///
+/// It refuses a null or misaligned pointer, tensors on different devices, and an output that overlaps itself or
+/// another argument.
+class Call {
+ public:
+  Call(const char* name, const Context& context, std::span<const Argument> arguments);
+  Call(const char* name, const Context& context, std::initializer_list<Argument> arguments)
+      : Call(name, context, std::span(arguments.begin(), arguments.size())) {}
+  ~Call();
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+
+  Device device() const { return device_; }
+
+ private:
+  Device device_;
+  std::string description_;  // Empty unless tracing.
+  std::chrono::steady_clock::time_point start_;
+};
+
+}  // namespace tenon

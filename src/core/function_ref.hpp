@@ -1,0 +1,25 @@
+#pragma once
+
+namespace tenon {
+
+template <class Signature>
+class FunctionRef;
+
+/// A callable that someone else keeps alive. Unlike `std::function` it never allocates.
+template <class Result, class... Arguments>
+class FunctionRef<Result(Arguments...)> {
+ public:
+  template <class Callable>
+  FunctionRef(const Callable& callable)
+      : callable_(&callable), call_([](const void* target, Arguments... arguments) -> Result {
+          return (*static_cast<const Callable*>(target))(arguments...);
+        }) {}
+
+  Result operator()(Arguments... arguments) const { return call_(callable_, arguments...); }
+
+ private:
+  const void* callable_;
+  Result (*call_)(const void*, Arguments...);
+};
+
+}  // namespace tenon

@@ -1,0 +1,26 @@
+#include "core/memory.hpp"
+
+#include <new>
+
+#include "tenon/detail/fail.hpp"
+#include "tenon/tensor.hpp"
+
+namespace tenon {
+
+void FreeHost::operator()(void* memory) const noexcept { ::operator delete (memory, std::align_val_t{cache_line}); }
+
+HostMemory allocate_host(std::size_t bytes) {
+  HostMemory memory(::operator new (bytes, std::align_val_t{cache_line}, std::nothrow));
+  if (!memory) detail::fail(ErrorKind::out_of_memory, "allocate", "the host has no room for ", bytes, " bytes");
+  return memory;
+}
+
+Tensor::Tensor(Type type, const Dims& shape, Device device) : view_(nullptr, Layout(type, shape)) {
+  detail::require_support(device == Device::cpu(), "Tensor", "there is no driver for ", device);
+  memory_ = {allocate_host(view_.count() * size_of(type)).release(), Release{device}};
+  view_ = View(memory_.get(), view_, device);
+}
+
+void Tensor::Release::operator()(void* memory) const noexcept { FreeHost{}(memory); }
+
+}  // namespace tenon

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "tenon/view.hpp"
+
+namespace tenon {
+
+// Both answers are exact, so interleaved views such as x[:, ::2] and x[:, 1::2] are told apart. The question is hard in
+// general, though: strides so tangled that a bounded search cannot settle it count as overlapping.
+
+/// Whether two elements of `layout` have one address.
+bool overlaps_itself(const Layout& layout);
+
+/// Whether `a` and `b` have a byte in common.
+bool overlap(const ConstView& a, const ConstView& b);
+
+/// Whether each element of `a` lies exactly on the same element of `b`.
+bool coincide(const ConstView& a, const ConstView& b);
+
+}  // namespace tenon

@@ -1,0 +1,3 @@
+#include "tenon/runtime.hpp"
+
+const char* tenon::version() { return TENON_VERSION; }

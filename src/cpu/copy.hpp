@@ -1,0 +1,29 @@
+#pragma once
+
+#include "cpu/kernels/copy.hpp"
+#include "tenon/context.hpp"
+#include "tenon/view.hpp"
+
+namespace tenon::cpu {
+
+void copy(const ConstView& src, const View& dst, const Context& context);
+void fill(const View& dst, double value, const Context& context);
+
+/// Copies planes of any strides from one type to another, on the calling thread.
+class PlaneCopier {
+ public:
+  PlaneCopier(Type from, Type to);
+
+  void operator()(const PlaneCopy& plane) const;
+
+ private:
+  void convert_staged(const PlaneCopy& plane) const;
+
+  int64_t src_size_;
+  int64_t dst_size_;
+  CopyKernels::Kernel move_src_;
+  CopyKernels::Kernel move_dst_;
+  CopyKernels::Kernel convert_;  // Null between equal types.
+};
+
+}  // namespace tenon::cpu

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "core/math.hpp"
+#include "tenon/types.hpp"
+
+namespace tenon::cpu {
+
+/// dst[row, column] = src[row, column]. Strides are in elements.
+struct PlaneCopy {
+  int64_t rows;
+  int64_t columns;
+  const void* src;
+  int64_t src_row;
+  int64_t src_column;
+  void* dst;
+  int64_t dst_row;
+  int64_t dst_column;
+};
+
+struct CopyKernels {
+  using Kernel = void (*)(const PlaneCopy&);
+
+  /// Moves elements of `size` bytes unchanged, at any strides.
+  Kernel (*move)(int64_t size);
+  /// Converts between two different types. Both column strides are 1.
+  Kernel (*convert)(Type from, Type to);
+};
+
+}  // namespace tenon::cpu

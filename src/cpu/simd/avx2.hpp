@@ -1,0 +1,65 @@
+#pragma once
+
+#include <immintrin.h>
+
+#include "cpu/simd/vector.hpp"
+
+namespace tenon::cpu::TENON_TARGET {
+
+struct Part {
+  TENON_INLINE explicit Part(int64_t first)
+      : count(static_cast<int>(first)), mask(bits_as<__m256i>(I32{0, 1, 2, 3, 4, 5, 6, 7} < count)) {}
+
+  int count;
+  __m256i mask;
+};
+
+template <class T>
+TENON_INLINE Vector<T> load_raw(const T* from, Part part) {
+  if constexpr (sizeof(T) == 4) {
+    return bits_as<Vector<T>>(_mm256_maskload_ps(reinterpret_cast<const float*>(from), part.mask));
+  } else {
+    if (part.count == lanes) return load_raw(from, Whole{});
+    Vector<T> values{};
+    copy_few<T>(from, &values, part.count);
+    return values;
+  }
+}
+
+// Not a masked store, which is microcoded on AMD's cores.
+template <class T>
+TENON_INLINE void store_raw(T* to, Vector<T> values, Part part) {
+  if (part.count == lanes) return store_raw(to, values, Whole{});
+  copy_few<T>(&values, to, part.count);
+}
+
+TENON_INLINE I32 widen(Vector<uint16_t> x) { return bits_as<I32>(_mm256_cvtepu16_epi32(bits_as<__m128i>(x))); }
+TENON_INLINE I32 widen(Vector<uint8_t> x) {
+  return bits_as<I32>(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(bits_as<int64_t>(x))));
+}
+TENON_INLINE I32 widen(Vector<int8_t> x) {
+  return bits_as<I32>(_mm256_cvtepi8_epi32(_mm_cvtsi64_si128(bits_as<int64_t>(x))));
+}
+
+template <class T>
+TENON_INLINE Vector<T> narrow(I32 x) {
+  const __m128i low = _mm256_castsi256_si128(bits_as<__m256i>(x));
+  const __m128i high = _mm256_extracti128_si256(bits_as<__m256i>(x), 1);
+  if constexpr (sizeof(T) == 2) {
+    return bits_as<Vector<T>>(_mm_packus_epi32(low, high));
+  } else {
+    const __m128i words = _mm_packs_epi32(low, high);
+    const __m128i bytes = T(-1) < 0 ? _mm_packs_epi16(words, words) : _mm_packus_epi16(words, words);
+    return bits_as<Vector<T>>(_mm_cvtsi128_si64(bytes));
+  }
+}
+
+TENON_INLINE F32 from_f16(Vector<uint16_t> x) { return _mm256_cvtph_ps(bits_as<__m128i>(x)); }
+TENON_INLINE Vector<uint16_t> to_f16(F32 x) {
+  return bits_as<Vector<uint16_t>>(_mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
+}
+
+TENON_INLINE I32 round_to_int(F32 x) { return bits_as<I32>(_mm256_cvtps_epi32(x)); }
+TENON_INLINE F32 fma(F32 a, F32 b, F32 c) { return _mm256_fmadd_ps(a, b, c); }
+
+}  // namespace tenon::cpu::TENON_TARGET

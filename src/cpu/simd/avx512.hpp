@@ -1,0 +1,55 @@
+#pragma once
+
+// g++ 12 warns about the deliberately undefined operands inside its own intrinsics.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+#include <immintrin.h>
+#pragma GCC diagnostic pop
+
+#include "cpu/simd/vector.hpp"
+
+namespace tenon::cpu::TENON_TARGET {
+
+struct Part {
+  TENON_INLINE explicit Part(int64_t first) : count(static_cast<int>(first)), mask(_bzhi_u32(0xffff, count)) {}
+
+  int count;
+  __mmask16 mask;
+};
+
+template <class T>
+TENON_INLINE Vector<T> load_raw(const T* from, Part part) {
+  if constexpr (sizeof(T) == 4) return bits_as<Vector<T>>(_mm512_maskz_loadu_ps(part.mask, from));
+  if constexpr (sizeof(T) == 2) return bits_as<Vector<T>>(_mm256_maskz_loadu_epi16(part.mask, from));
+  if constexpr (sizeof(T) == 1) return bits_as<Vector<T>>(_mm_maskz_loadu_epi8(part.mask, from));
+}
+
+template <class T>
+TENON_INLINE void store_raw(T* to, Vector<T> values, Part part) {
+  if constexpr (sizeof(T) == 4) _mm512_mask_storeu_ps(to, part.mask, bits_as<__m512>(values));
+  if constexpr (sizeof(T) == 2) _mm256_mask_storeu_epi16(to, part.mask, bits_as<__m256i>(values));
+  if constexpr (sizeof(T) == 1) _mm_mask_storeu_epi8(to, part.mask, bits_as<__m128i>(values));
+}
+
+TENON_INLINE I32 widen(Vector<uint16_t> x) { return bits_as<I32>(_mm512_cvtepu16_epi32(bits_as<__m256i>(x))); }
+TENON_INLINE I32 widen(Vector<uint8_t> x) { return bits_as<I32>(_mm512_cvtepu8_epi32(bits_as<__m128i>(x))); }
+TENON_INLINE I32 widen(Vector<int8_t> x) { return bits_as<I32>(_mm512_cvtepi8_epi32(bits_as<__m128i>(x))); }
+
+template <class T>
+TENON_INLINE Vector<T> narrow(I32 x) {
+  if constexpr (sizeof(T) == 2) return bits_as<Vector<T>>(_mm512_cvtepi32_epi16(bits_as<__m512i>(x)));
+  if constexpr (sizeof(T) == 1) return bits_as<Vector<T>>(_mm512_cvtepi32_epi8(bits_as<__m512i>(x)));
+}
+
+TENON_INLINE F32 from_f16(Vector<uint16_t> x) { return _mm512_cvtph_ps(bits_as<__m256i>(x)); }
+TENON_INLINE Vector<uint16_t> to_f16(F32 x) {
+  return bits_as<Vector<uint16_t>>(_mm512_maskz_cvtps_ph(0xffff, x, _MM_FROUND_TO_NEAREST_INT));
+}
+
+TENON_INLINE I32 round_to_int(F32 x) { return bits_as<I32>(_mm512_cvtps_epi32(x)); }
+TENON_INLINE F32 fma(F32 a, F32 b, F32 c) { return _mm512_fmadd_ps(a, b, c); }
+
+}  // namespace tenon::cpu::TENON_TARGET

@@ -1,0 +1,101 @@
+#include <cmath>
+#include <numeric>
+
+#include "framework/property.hpp"
+#include "reference/convert.hpp"
+#include "support/guarded_tensor.hpp"
+#include "support/harness.hpp"
+#include "tenon/tenon.hpp"
+
+namespace tenon::test {
+namespace {
+
+constexpr std::initializer_list<Type> all_types = {Type::f32, Type::f64, Type::bf16, Type::f16,    Type::i64,
+                                                   Type::i32, Type::i8,  Type::u8,   Type::boolean};
+
+void check_copy(const Layout& src, const Array& values, const Layout& dst) {
+  const auto out = run_checked({{src, values}}, {{dst}}, [](const Views& in, const Views& to) { copy(in[0], to[0]); });
+  Array expected(dst.shape(), 0.0);
+  for_each_index(dst.shape(), [&](const Dims& index) {
+    expected[index] = reference::rounded(reference::rounded(values[index], src.type()), dst.type());
+  });
+  require_close("dst", out[0], expected);
+}
+
+TEST(Copy, MatchesTheReferenceOnAnyLayoutsAndTypes) {
+  check_property(400, [](Draw& draw) {
+    const Dims shape = draw.shape(0, 6, 40000);
+    const Dims src_shape = draw.integer(0, 3) == 3 ? draw.broadcast_from(shape) : shape;
+    const Type from = draw.one_of(all_types);
+    const Type to = draw.flag() ? draw.one_of(all_types) : from;
+    const Layout src = draw.layout(from, src_shape);
+    const Layout dst = draw.layout(to, shape);
+    check_copy(src, random_integers(src_shape, -300, 300, draw.seed()), dst);
+  });
+}
+
+TEST(Copy, RoundsOnceAndSaturatesBetweenEveryPairOfTypes) {
+  std::vector<double> values = {0, NAN, INFINITY, 1e300, 1e-300, 65504, 65519.99, 65520, 127.5, 128.5, 255.5, 2.5};
+  for (int exponent = -150; exponent <= 128; ++exponent) {
+    for (const double tie : {0.0, 0x1p-8, 0x3p-8, 0x1p-11, 0x3p-11, 0x1p-24, 0.5}) {
+      for (const double nudge : {0.0, 0x1p-30, -0x1p-30}) values.push_back(std::ldexp(1 + tie + nudge, exponent));
+    }
+  }
+  for (std::size_t i = values.size(); i-- > 0;) values.push_back(-values[i]);
+  const Dims shape = {std::ssize(values)};
+  for (const Type from : all_types) {
+    for (const Type to : all_types) EXPECT_NO_THROW(check_copy({from, shape}, {shape, values}, {to, shape}));
+  }
+}
+
+TEST(Copy, WidensEverySixteenBitFloatExactly) {
+  std::vector<std::uint16_t> bits(65536);
+  std::iota(bits.begin(), bits.end(), 0);
+  for (const Type type : {Type::bf16, Type::f16}) {
+    const GuardedTensor wide(Layout(Type::f32, {65536}));
+    copy(ConstView(bits.data(), Layout(type, {65536})), wide.view());
+    Array expected({65536}, 0.0);
+    for (const std::uint16_t& element : bits) expected.values[element] = reference::decode(&element, type);
+    EXPECT_NO_THROW(require_close("f32", wide.read(), expected));
+  }
+}
+
+TEST(Copy, RoundsIntegersBeyondDoublePrecisionOnce) {
+  const std::int64_t just_over_a_tie = (std::int64_t{1} << 62) + (std::int64_t{1} << 54) + 1;
+  BFloat16 result{};
+  copy(ConstView(&just_over_a_tie, {}), View(&result, {}));
+  EXPECT_EQ(reference::decode(&result, Type::bf16), 0x1p62 + 0x1p55);
+}
+
+TEST(Copy, ConvertsInPlaceBetweenTypesOfOneSize) {
+  const Array values = random_integers({5, 77}, -1000, 1000, 1);
+  const GuardedTensor tensor(Layout(Type::i32, values.shape), values);
+  const View floats(tensor.view().data(), Layout(Type::f32, values.shape));
+  copy(tensor.view(), floats);
+  EXPECT_EQ(floats.data<float>()[384], values.values[384]);
+  copy(floats, tensor.view());
+  EXPECT_EQ(tensor.read().values, values.values);
+}
+
+TEST(Copy, AcceptsEmptyTensorsWithNoData) {
+  EXPECT_NO_THROW(copy(ConstView(nullptr, Layout(Type::f32, {3, 0})), View(nullptr, Layout(Type::i8, {3, 0}))));
+}
+
+TEST(Copy, RefusesShapesThatDoNotBroadcast) {
+  Tensor src(Type::f32, {2, 3});
+  Tensor dst(Type::f32, {3, 2});
+  EXPECT_TRUE(refuses([&] { copy(src, dst); }, "copy: src is 2x3 but dst is 3x2"));
+}
+
+TEST(Fill, WritesEveryElementAndNoGap) {
+  check_property(100, [](Draw& draw) {
+    const Type type = draw.one_of(all_types);
+    const Layout layout = draw.layout(type, draw.shape(0, 5, 40000));
+    const double value = draw.one_of<double>({0, -2.5, 1e10, NAN});
+    const auto out = run_checked({}, {{layout}}, [&](const Views&, const Views& to) { fill(to[0], value); });
+    require_close("dst", out[0], Array(layout.shape(), reference::rounded(value, type)));
+  });
+}
+
+}  // namespace
+}  // namespace tenon::test
