@@ -1,5 +1,6 @@
 #pragma once
 
 #include "tenon/copy.hpp"
+#include "tenon/prelu.hpp"
 #include "tenon/runtime.hpp"
 #include "tenon/tensor.hpp"
