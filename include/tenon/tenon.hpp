@@ -2,5 +2,6 @@
 
 #include "tenon/copy.hpp"
 #include "tenon/prelu.hpp"
+#include "tenon/inner_product.hpp"
 #include "tenon/runtime.hpp"
 #include "tenon/tensor.hpp"
