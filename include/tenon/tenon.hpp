@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tenon/copy.hpp"
+#include "tenon/getitem.hpp"
 #include "tenon/prelu.hpp"
 #include "tenon/inner_product.hpp"
 #include "tenon/runtime.hpp"
