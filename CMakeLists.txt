@@ -3,7 +3,6 @@ project(tenon VERSION 0.1.0 DESCRIPTION "Deep-learning primitives for CPUs and N
 
 option(BUILD_TESTING "Build the tests (needs GoogleTest and RapidCheck)" ${PROJECT_IS_TOP_LEVEL})
 option(TENON_BUILD_EXAMPLES "Build the examples and the demo" ${PROJECT_IS_TOP_LEVEL})
-option(TENON_BUILD_BENCH "Build the benchmark's clients" OFF)
 option(TENON_WERROR "Treat warnings as errors" OFF)
 option(TENON_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 
@@ -11,6 +10,7 @@ include(GNUInstallDirs)
 include(cmake/compiler.cmake)
 
 add_subdirectory(src)
+add_subdirectory(compat/common)
 
 if(BUILD_TESTING)
   enable_testing()
