@@ -1,0 +1,15 @@
+# A plain oneDNN program, built once against each major version's own headers. Tenon runs the binary built for 2.6.
+cmake_minimum_required(VERSION 3.25)
+project(tenon_bench_client CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+find_package(OpenMP REQUIRED)
+find_path(DNNL_INCLUDE_DIR dnnl.hpp REQUIRED)
+find_library(DNNL_LIBRARY dnnl REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(client ${sources})
+target_compile_options(client PRIVATE -O2 -ffp-contract=fast -Wall -Wextra)
+target_include_directories(client SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
+target_link_libraries(client PRIVATE ${DNNL_LIBRARY} OpenMP::OpenMP_CXX)

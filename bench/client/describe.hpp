@@ -1,0 +1,27 @@
+#pragma once
+
+#include "workload.hpp"
+
+namespace bench {
+
+// oneDNN 2 describes an operation in a struct of its own; oneDNN 3 passes the same arguments after the engine.
+
+template <class Primitive, class... Arguments>
+auto forward_pd(const Arguments&... arguments) {
+#if DNNL_VERSION_MAJOR == 2
+  return typename Primitive::primitive_desc({dnnl::prop_kind::forward_training, arguments...}, engine());
+#else
+  return typename Primitive::primitive_desc(engine(), dnnl::prop_kind::forward_training, arguments...);
+#endif
+}
+
+template <class Primitive, class Hint, class... Arguments>
+auto backward_pd(const Hint& hint, const Arguments&... arguments) {
+#if DNNL_VERSION_MAJOR == 2
+  return typename Primitive::primitive_desc({arguments...}, engine(), hint);
+#else
+  return typename Primitive::primitive_desc(engine(), arguments..., hint);
+#endif
+}
+
+}  // namespace bench

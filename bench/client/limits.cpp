@@ -1,0 +1,62 @@
+#include <omp.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+
+#include "workload.hpp"
+
+namespace bench {
+namespace {
+
+// Enough independent sums to cover the latency of two multiply-add units.
+constexpr int chains = 12;
+
+template <int lanes>
+[[gnu::always_inline]] inline void multiply_add(double count) {
+  typedef float Vector __attribute__((vector_size(4 * lanes)));
+  volatile float opaque = 0.5F;
+  const Vector factor = opaque - Vector{};
+  Vector sums[chains];
+  for (Vector& sum : sums) sum = opaque - Vector{};
+  for (auto steps = static_cast<int64_t>(count / (chains * lanes)); steps > 0; --steps) {
+#pragma GCC unroll 12
+    for (Vector& sum : sums) sum = sum * factor + factor;
+  }
+  for (const Vector& sum : sums) opaque = sum[0];
+}
+
+[[gnu::target("avx512f")]] void multiply_add_avx512(double count) { multiply_add<16>(count); }
+[[gnu::target("avx2,fma")]] void multiply_add_avx2(double count) { multiply_add<8>(count); }
+void multiply_add_baseline(double count) { multiply_add<4>(count); }
+
+}  // namespace
+
+std::function<void()> arithmetic_limit(double multiply_adds) {
+  const char* variable = std::getenv("TENON_ISA");
+  const std::string cap = variable != nullptr ? variable : "";
+  auto* kernel = multiply_add_baseline;
+  if (cap != "baseline" && __builtin_cpu_supports("fma")) kernel = multiply_add_avx2;
+  if (cap != "baseline" && cap != "avx2" && __builtin_cpu_supports("avx512f")) kernel = multiply_add_avx512;
+  return [=] {
+    if (omp_get_max_threads() == 1) return kernel(multiply_adds);
+#pragma omp parallel
+    kernel(multiply_adds / omp_get_num_threads());
+  };
+}
+
+std::function<void()> memory_limit(int64_t bytes) {
+  const int64_t share = bytes / 2 / omp_get_max_threads();
+  const auto from = std::make_shared<std::vector<char>>(bytes / 2, 1);
+  const auto to = std::make_shared<std::vector<char>>(bytes / 2);
+  const auto copy = [=](int64_t thread) {
+    std::memcpy(to->data() + thread * share, from->data() + thread * share, share);
+  };
+  return [=] {
+    if (omp_get_max_threads() == 1) return copy(0);
+#pragma omp parallel
+    copy(omp_get_thread_num());
+  };
+}
+
+}  // namespace bench

@@ -1,0 +1,69 @@
+#include <memory>
+
+#include "describe.hpp"
+
+namespace bench {
+namespace {
+
+Operation create(const Words& words, const memory::dims& dims, const memory::dims& alpha_dims) {
+  const memory::desc data = describe(dims, parse_type(words[2]), words[3]);
+  const memory::desc alpha = describe(alpha_dims, parse_type(words[2]), words[3]);
+#if DNNL_VERSION_MAJOR == 2
+  const auto forward = forward_pd<dnnl::prelu_forward>(data, alpha);
+  const auto backward = [&] { return backward_pd<dnnl::prelu_backward>(forward, data, alpha, data, alpha); };
+#else
+  const auto forward = forward_pd<dnnl::prelu_forward>(data, alpha, data);
+  const auto backward = [&] { return backward_pd<dnnl::prelu_backward>(forward, data, alpha, data, alpha, data); };
+#endif
+  if (words[1] == "fwd") {
+    return {dnnl::prelu_forward(forward), {{DNNL_ARG_SRC, data}, {DNNL_ARG_WEIGHTS, alpha}}, {{DNNL_ARG_DST, data}}};
+  }
+  return {dnnl::prelu_backward(backward()),
+          {{DNNL_ARG_SRC, data}, {DNNL_ARG_WEIGHTS, alpha}, {DNNL_ARG_DIFF_DST, data}},
+          {{DNNL_ARG_DIFF_SRC, data}, {DNNL_ARG_DIFF_WEIGHTS, alpha}}};
+}
+
+}  // namespace
+
+// prelu DIRECTION TYPE LAYOUT DIMS ALPHA_DIMS
+Workload prelu(const Words& words) {
+  const memory::dims dims = parse_dims(words.at(4));
+  const memory::dims alpha_dims = parse_dims(words.at(5));
+
+  const auto create_with = [=](int64_t extra) {
+    memory::dims grown = dims;
+    memory::dims grown_alpha = alpha_dims;
+    grown[0] += extra;
+    if (alpha_dims[0] > 1) grown_alpha[0] += extra;
+    return create(words, grown, grown_alpha);
+  };
+  const auto slope_of = [=](int64_t position) {
+    int64_t slope = 0;
+    int64_t stride = 1;
+    for (std::size_t axis = dims.size(); axis-- > 0; position /= dims[axis]) {
+      if (alpha_dims[axis] > 1) slope += position % dims[axis] * stride;
+      stride *= alpha_dims[axis];
+    }
+    return slope;
+  };
+  const auto gradients = std::make_shared<std::vector<double>>();
+  const auto expected = [=](const Values& in, int argument, int64_t position) -> double {
+    const std::vector<float>& x = in.at(DNNL_ARG_SRC);
+    const std::vector<float>& alpha = in.at(DNNL_ARG_WEIGHTS);
+    if (argument != DNNL_ARG_DIFF_WEIGHTS) {
+      const double passed = in.at(argument == DNNL_ARG_DST ? DNNL_ARG_SRC : DNNL_ARG_DIFF_DST)[position];
+      return x[position] > 0 ? passed : passed * alpha[slope_of(position)];
+    }
+    if (gradients->empty()) {
+      const std::vector<float>& dy = in.at(DNNL_ARG_DIFF_DST);
+      gradients->resize(alpha.size());
+      for (int64_t i = 0; i < std::ssize(x); ++i) {
+        if (x[i] <= 0) (*gradients)[slope_of(i)] += x[i] * dy[i];
+      }
+    }
+    return (*gradients)[position];
+  };
+  return {create_with, expected};
+}
+
+}  // namespace bench

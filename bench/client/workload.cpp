@@ -1,0 +1,128 @@
+#include "workload.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <random>
+#include <sstream>
+
+namespace bench {
+namespace {
+
+using Type = memory::data_type;
+
+#if DNNL_VERSION_MAJOR == 2
+memory::dims dims_of(const memory::desc& desc) { return desc.dims(); }
+Type type_of(const memory::desc& desc) { return desc.data_type(); }
+#else
+memory::dims dims_of(const memory::desc& desc) { return desc.get_dims(); }
+Type type_of(const memory::desc& desc) { return desc.get_data_type(); }
+#endif
+
+int64_t count_of(const memory::desc& desc) {
+  const memory::dims dims = dims_of(desc);
+  return std::accumulate(dims.begin(), dims.end(), int64_t{1}, std::multiplies<>());
+}
+
+memory wrap(std::vector<float>& values, const memory& like) {
+  return {describe(dims_of(like.get_desc()), Type::f32), engine(), values.data()};
+}
+
+void transfer(memory from, memory to) {
+  dnnl::reorder(from, to).execute(stream(), from, to);
+  stream().wait();
+}
+
+// Every value is exact in the type. Integers stay within 7 bits, where oneDNN's int8 sums do not saturate.
+std::vector<float> random_values(const memory::desc& desc, int seed) {
+  const Type type = type_of(desc);
+  const float scale = type == Type::s8 || type == Type::u8 ? 1.0F : 1.0F / 64;
+  const int low = type == Type::u8 ? 0 : -64;
+  std::vector<float> values(count_of(desc));
+  std::uint64_t state = seed;
+  for (float& value : values) {
+    state = state * 6364136223846793005U + 1442695040888963407U;
+    value = scale * static_cast<float>(low + static_cast<int>(state >> 57));
+  }
+  return values;
+}
+
+}  // namespace
+
+const dnnl::engine& engine() {
+  static const dnnl::engine cpu(dnnl::engine::kind::cpu, 0);
+  return cpu;
+}
+
+dnnl::stream& stream() {
+  static dnnl::stream only(engine());
+  return only;
+}
+
+memory::dims parse_dims(const std::string& text) {
+  memory::dims dims;
+  std::istringstream in(text);
+  for (std::string size; std::getline(in, size, 'x');) dims.push_back(std::stoll(size));
+  return dims;
+}
+
+Type parse_type(const std::string& text) {
+  static const std::map<std::string, Type> types = {{"f32", Type::f32}, {"bf16", Type::bf16}, {"f16", Type::f16},
+                                                    {"s32", Type::s32}, {"s8", Type::s8},     {"u8", Type::u8}};
+  return types.at(text);
+}
+
+memory::desc describe(const memory::dims& dims, Type type, const std::string& layout) {
+  std::vector<std::size_t> order(dims.size());  // Innermost first.
+  std::iota(order.rbegin(), order.rend(), 0);
+  if (layout == "nhwc" && dims.size() > 2) std::rotate(order.begin(), order.end() - 2, order.end() - 1);
+  memory::dims strides(dims.size());
+  int64_t stride = 1;
+  for (const std::size_t axis : order) {
+    strides[axis] = stride;
+    stride *= dims[axis];
+  }
+  return {dims, type, strides};
+}
+
+Bound::Bound(const Workload& workload) : operation_(workload.create(0)) {
+  Values inputs;
+  for (const auto& [id, desc] : operation_.inputs) {
+    inputs[id] = random_values(desc, id);
+    arguments_[id] = memory(desc, engine());
+    transfer(wrap(inputs[id], arguments_[id]), arguments_[id]);
+  }
+  for (const auto& [id, desc] : operation_.outputs) arguments_[id] = memory(desc, engine());
+  run();
+
+  constexpr int samples = 48;
+  std::mt19937_64 random;
+  for (const auto& [id, desc] : operation_.outputs) {
+    std::vector<float> values(count_of(desc));
+    transfer(arguments_[id], wrap(values, arguments_[id]));
+    double worst = 0;
+    double largest = 0;
+    for (int sample = 0; sample < std::min<int64_t>(samples, std::ssize(values)); ++sample) {
+      const auto position = static_cast<int64_t>(sample == 0 ? values.size() - 1 : random() % values.size());
+      const double expected = workload.expected(inputs, id, position);
+      const double error = std::abs(values[position] - expected);
+      worst = std::isnan(error) ? INFINITY : std::max(worst, error);
+      largest = std::max(largest, std::abs(expected));
+    }
+    right_ = right_ && worst <= largest * (type_of(desc) == Type::f32 ? 1e-3 : 1e-2);
+  }
+}
+
+void Bound::run() const {
+  operation_.primitive.execute(stream(), arguments_);
+  stream().wait();
+}
+
+int64_t Bound::bytes() const {
+  int64_t total = 0;
+  for (const auto& [id, argument] : arguments_) total += static_cast<int64_t>(argument.get_desc().get_size());
+  return total;
+}
+
+}  // namespace bench

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <dnnl.hpp>
+#include <functional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+namespace bench {
+
+using dnnl::memory;
+using std::int64_t;
+using Words = std::vector<std::string>;
+
+const dnnl::engine& engine();
+dnnl::stream& stream();
+
+memory::dims parse_dims(const std::string& text);
+memory::data_type parse_type(const std::string& text);
+/// "nchw" is row-major at any rank; "nhwc" puts axis 1 last.
+memory::desc describe(const memory::dims& dims, memory::data_type type, const std::string& layout = "nchw");
+
+/// A primitive with the descriptors of its arguments.
+struct Operation {
+  dnnl::primitive primitive;
+  std::unordered_map<int, memory::desc> inputs;
+  std::unordered_map<int, memory::desc> outputs;
+};
+
+/// Each argument's values as row-major floats.
+using Values = std::unordered_map<int, std::vector<float>>;
+
+/// One line of a case list.
+struct Workload {
+  /// Describes and creates the primitive, with `extra` added to the batch to make a new shape.
+  std::function<Operation(int64_t extra)> create;
+  /// What element `position` of the output `argument` should be.
+  std::function<double(const Values& inputs, int argument, int64_t position)> expected;
+  /// Zero where memory is the limit.
+  double multiply_adds = 0;
+};
+
+Workload inner_product(const Words& words);
+Workload prelu(const Words& words);
+Workload reorder(const Words& words);
+
+/// An operation bound to random data.
+class Bound {
+ public:
+  explicit Bound(const Workload& workload);
+
+  void run() const;
+  /// Whether a sample of each output is what the workload expects.
+  bool is_right() const { return right_; }
+  int64_t bytes() const;
+
+ private:
+  Operation operation_;
+  std::unordered_map<int, memory> arguments_;
+  bool right_ = true;
+};
+
+/// Work that only does `multiply_adds` f32 multiply-adds, at the widest vectors allowed, on all threads.
+std::function<void()> arithmetic_limit(double multiply_adds);
+/// A plain copy, on all threads, that reads and writes `bytes` in total.
+std::function<void()> memory_limit(int64_t bytes);
+
+}  // namespace bench

@@ -1,0 +1,36 @@
+# shellcheck shell=bash
+# Sourced by every script: stops at the first failure and works from the repository's root.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+
+# Installs those of the named Debian packages that are missing. Elsewhere it names them and carries on.
+need() {
+  if ! command -v apt-get >/dev/null; then
+    echo "This step needs your system's equivalents of these Debian packages: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
+}
+
+need_compiler() { need g++ cmake ninja-build; }
+
+# build PRESET [TARGET...]
+build() {
+  cmake --preset "$1" --log-level=WARNING >/dev/null
+  cmake --build "build/$1" --parallel "$(nproc)" ${2:+--target "${@:2}"} >&2
+}
+
+# Makes build/python an environment that has the named PyPI packages.
+python_with() {
+  need python3-venv
+  [[ -x build/python/bin/pip ]] || python3 -m venv build/python
+  build/python/bin/pip install --quiet --disable-pip-version-check "$@"
+}
