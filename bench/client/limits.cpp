@@ -9,26 +9,32 @@
 namespace bench {
 namespace {
 
+using Floats4 = float __attribute__((vector_size(16)));
+using Floats8 = float __attribute__((vector_size(32)));
+using Floats16 = float __attribute__((vector_size(64)));
+
 // Enough independent sums to cover the latency of two multiply-add units.
 constexpr int chains = 12;
 
-template <int lanes>
+template <class Vector>
 [[gnu::always_inline]] inline void multiply_add(double count) {
-  typedef float Vector __attribute__((vector_size(4 * lanes)));
+  constexpr int lanes = sizeof(Vector) / sizeof(float);
   volatile float opaque = 0.5F;
   const Vector factor = opaque - Vector{};
   Vector sums[chains];
+#pragma GCC unroll 12
   for (Vector& sum : sums) sum = opaque - Vector{};
   for (auto steps = static_cast<int64_t>(count / (chains * lanes)); steps > 0; --steps) {
 #pragma GCC unroll 12
     for (Vector& sum : sums) sum = sum * factor + factor;
   }
+#pragma GCC unroll 12
   for (const Vector& sum : sums) opaque = sum[0];
 }
 
-[[gnu::target("avx512f")]] void multiply_add_avx512(double count) { multiply_add<16>(count); }
-[[gnu::target("avx2,fma")]] void multiply_add_avx2(double count) { multiply_add<8>(count); }
-void multiply_add_baseline(double count) { multiply_add<4>(count); }
+[[gnu::target("avx512f")]] void multiply_add_avx512(double count) { multiply_add<Floats16>(count); }
+[[gnu::target("avx2,fma")]] void multiply_add_avx2(double count) { multiply_add<Floats8>(count); }
+void multiply_add_baseline(double count) { multiply_add<Floats4>(count); }
 
 }  // namespace
 
