@@ -1,6 +1,7 @@
 #include "core/loop_plan.hpp"
 
 #include <cstdlib>
+#include <utility>
 
 namespace tenon {
 namespace {
@@ -63,22 +64,52 @@ bool broadcasts_to(const Dims& from, const Dims& to) {
   return true;
 }
 
-LoopPlan plan_loops(const Dims& shape, std::initializer_list<const Layout*> operands) {
+LoopPlan plan_loops(const Dims& shape, std::span<const Layout* const> operands) {
+  LoopAxis axes[max_rank];
+  for (int from_end = 0; from_end < shape.size(); ++from_end) {
+    LoopAxis& axis = axes[from_end] = {.size = shape[shape.size() - 1 - from_end]};
+    int operand = 0;
+    for (const Layout* layout : operands) axis.strides[operand++] = broadcast_stride(layout, from_end);
+  }
+  return plan_loops(std::span(axes, shape.size()));
+}
+
+LoopPlan plan_loops(std::span<const LoopAxis> axes) {
   LoopPlan plan;
   plan.rank = 0;
   for (int64_t& offset : plan.offsets) offset = 0;
 
-  for (int from_end = 0; from_end < shape.size(); ++from_end) {
-    LoopAxis axis{.size = shape[shape.size() - 1 - from_end]};
+  for (LoopAxis axis : axes) {
     if (axis.size == 1) continue;
-    int operand = 0;
-    for (const Layout* layout : operands) axis.strides[operand++] = broadcast_stride(layout, from_end);
     if (axis.strides[0] < 0) reverse(axis, plan);
     insert_sorted(axis, plan);
   }
   merge_axes(plan);
   while (plan.rank < 2) plan.axes[plan.rank++] = {.size = 1};
   return plan;
+}
+
+LoopAxis in_steps_of(LoopAxis axis, int64_t step) {
+  if (step >= axis.size) return {.size = 1};
+  axis.size = divide_up(axis.size, step);
+  for (int64_t& stride : axis.strides) stride *= step;
+  return axis;
+}
+
+int fastest_axis(const LoopPlan& plan, int operand) {
+  const auto pace = [&](int axis) {
+    const int64_t stride = plan.axes[axis].strides[operand];
+    return stride == 0 ? INT64_MAX : std::abs(stride);
+  };
+  int fastest = 0;
+  for (int axis = 1; axis < plan.rank; ++axis) {
+    if (pace(axis) < pace(fastest)) fastest = axis;
+  }
+  return fastest;
+}
+
+void move_inward(LoopPlan& plan, int from, int to) {
+  for (; from > to; --from) std::swap(plan.axes[from], plan.axes[from - 1]);
 }
 
 int64_t loop_count(const LoopPlan& plan, int first_axis) {

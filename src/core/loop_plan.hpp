@@ -1,6 +1,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <span>
 
 #include "core/math.hpp"
 #include "tenon/view.hpp"
@@ -32,7 +33,22 @@ bool broadcasts_to(const Dims& from, const Dims& to);
 ///
 /// The walk ascends through the memory of the first operand; where that one is broadcast, later ones decide. A null
 /// operand keeps its place and never moves.
-LoopPlan plan_loops(const Dims& shape, std::initializer_list<const Layout*> operands);
+LoopPlan plan_loops(const Dims& shape, std::span<const Layout* const> operands);
+inline LoopPlan plan_loops(const Dims& shape, std::initializer_list<const Layout*> operands) {
+  return plan_loops(shape, std::span(operands.begin(), operands.size()));
+}
+
+/// The same for loops that are given by their strides, in any order.
+LoopPlan plan_loops(std::span<const LoopAxis> axes);
+
+/// The loop that takes `step` of the steps of `axis` at a time. Its last step may reach past the end.
+LoopAxis in_steps_of(LoopAxis axis, int64_t step);
+
+/// The axis along which `operand` takes its shortest steps, other than none. Ties go to the innermost.
+int fastest_axis(const LoopPlan& plan, int operand);
+
+/// Moves loop `from` inward to place `to`, keeping the order of the others.
+void move_inward(LoopPlan& plan, int from, int to);
 
 /// The number of steps of the loops from `first_axis` outward.
 int64_t loop_count(const LoopPlan& plan, int first_axis = 0);

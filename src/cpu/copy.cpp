@@ -23,21 +23,10 @@ constexpr int64_t staged_elements = 1024;
 
 /// Makes the source's fastest axis the plan's second. Returns whether that is faster than the first.
 bool pair_fastest_axes(LoopPlan& plan) {
-  const auto pace = [](const LoopAxis& axis) {
-    return axis.strides[src_operand] == 0 ? INT64_MAX : std::abs(axis.strides[src_operand]);
-  };
-  if (plan.axes[0].strides[src_operand] == 0) return false;
-  LoopAxis* const fastest = std::min_element(plan.axes, plan.axes + plan.rank,
-                                             [&](const LoopAxis& a, const LoopAxis& b) { return pace(a) < pace(b); });
-  if (fastest == plan.axes) return false;
-  std::rotate(plan.axes + 1, fastest, fastest + 1);
+  const int fastest = fastest_axis(plan, src_operand);
+  if (fastest == 0 || plan.axes[0].strides[src_operand] == 0) return false;
+  move_inward(plan, fastest, 1);
   return true;
-}
-
-LoopAxis in_steps_of(LoopAxis axis, int64_t step) {
-  axis.size = divide_up(axis.size, step);
-  for (int64_t& stride : axis.strides) stride *= step;
-  return axis;
 }
 
 }  // namespace
@@ -64,6 +53,19 @@ void PlaneCopier::operator()(const PlaneCopy& plane) const {
       piece.dst = advance(plane.dst, (row * plane.dst_row + column * plane.dst_column) * dst_size_);
       convert_staged(piece);
     }
+  }
+}
+
+void PlaneCopier::operator()(std::span<const LoopAxis> axes, const void* src, void* dst) const {
+  LoopPlan plan = plan_loops(axes);
+  pair_fastest_axes(plan);
+  const LoopAxis& columns = plan.axes[0];
+  const LoopAxis& rows = plan.axes[1];
+  LoopCursor plane(plan, 2, 0);
+  for (int64_t left = loop_count(plan, 2); left > 0; --left, plane.next()) {
+    (*this)({rows.size, columns.size, advance(src, plane.offset(src_operand) * src_size_), rows.strides[src_operand],
+             columns.strides[src_operand], advance(dst, plane.offset(dst_operand) * dst_size_),
+             rows.strides[dst_operand], columns.strides[dst_operand]});
   }
 }
 

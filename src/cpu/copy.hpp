@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/loop_plan.hpp"
 #include "cpu/kernels/copy.hpp"
 #include "tenon/context.hpp"
 #include "tenon/view.hpp"
@@ -15,6 +16,9 @@ class PlaneCopier {
   PlaneCopier(Type from, Type to);
 
   void operator()(const PlaneCopy& plane) const;
+
+  /// Copies a box that fits the cache, plane by plane. Each axis holds the stride of `dst`, then that of `src`.
+  void operator()(std::span<const LoopAxis> axes, const void* src, void* dst) const;
 
  private:
   void convert_staged(const PlaneCopy& plane) const;

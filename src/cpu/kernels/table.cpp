@@ -3,9 +3,13 @@
 namespace tenon::cpu::TENON_TARGET {
 
 extern const CopyKernels copy_kernels;
+extern const PreluKernels prelu_kernels;
+extern const TileKernels tile_kernels;
 
 extern constinit const Kernels table{
     .copy = copy_kernels,
+    .prelu = prelu_kernels,
+    .tile = tile_kernels,
 };
 
 }  // namespace tenon::cpu::TENON_TARGET

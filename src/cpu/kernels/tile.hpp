@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/loop_plan.hpp"
+
+namespace tenon::cpu {
+
+/// What a streaming operator does with one of its tensors.
+enum class Role {
+  output,     ///< Written once per element.
+  input,      ///< Read once per element.
+  parameter,  ///< Read as f32, and likely to be shared by many elements.
+  sum,        ///< Receives the f32 sum of a term over the elements that it is broadcast to.
+};
+
+/// The work of one kernel call: `count` elements in rows of `columns`. The last row may be short.
+///
+/// Every operand is contiguous along a row, except that in a `uniform` tile each parameter and sum has one value a row.
+struct Tile {
+  int64_t count;
+  int64_t columns;
+  bool uniform;
+  void* data[max_loop_operands];
+  int64_t row_bytes[max_loop_operands];  ///< From one row to the next.
+};
+
+using TileKernel = void (*)(const Tile&);
+
+struct TileKernels {
+  /// Adds `rows` consecutive rows of `columns` into the first, pairwise, and spoils the others.
+  void (*fold)(float* values, int64_t rows, int64_t columns);
+};
+
+}  // namespace tenon::cpu

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/function_ref.hpp"
+#include "cpu/tiling.hpp"
+#include "tenon/context.hpp"
+
+namespace tenon::cpu {
+
+/// Runs a streaming operator: calls `kernel` on tiles that cover `shape` once, from as many threads as pay.
+///
+/// The operands broadcast to `shape`, and the walk follows the memory of the first. All sums have one shape. Their bits
+/// depend on shapes, strides and types alone, and scratch is bounded.
+void for_each_tile(const Dims& shape, std::span<const TileOperand> operands, FunctionRef<void(const Tile&)> kernel,
+                   const Context& context);
+
+}  // namespace tenon::cpu
