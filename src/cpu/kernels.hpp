@@ -4,12 +4,14 @@ namespace tenon::cpu {
 
 // Each family declares its kernels in kernels/<family>.hpp, a header that is the same for every target.
 struct CopyKernels;
+struct MatrixKernels;
 struct PreluKernels;
 struct TileKernels;
 
 /// All that one instruction set's code exports.
 struct Kernels {
   const CopyKernels& copy;
+  const MatrixKernels& matrix;
   const PreluKernels& prelu;
   const TileKernels& tile;
 };
