@@ -4,12 +4,13 @@ project(tenon_bench_client CXX)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-find_package(OpenMP REQUIRED)
 find_path(DNNL_INCLUDE_DIR dnnl.hpp REQUIRED)
 find_library(DNNL_LIBRARY dnnl REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(client ${sources})
-target_compile_options(client PRIVATE -O2 -ffp-contract=fast -Wall -Wextra)
+target_compile_options(client PRIVATE -O2 -fopenmp -ffp-contract=fast -Wall -Wextra)
 target_include_directories(client SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
-target_link_libraries(client PRIVATE ${DNNL_LIBRARY} OpenMP::OpenMP_CXX)
+target_link_libraries(client PRIVATE ${DNNL_LIBRARY})
+# A peer may bring a newer C++ runtime of its own, which the loader finds beside it.
+target_link_options(client PRIVATE -fopenmp LINKER:--allow-shlib-undefined)
