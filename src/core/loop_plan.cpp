@@ -12,6 +12,13 @@ int64_t broadcast_stride(const Layout* layout, int axis_from_end) {
   return layout->shape()[axis] == 1 ? 0 : layout->strides()[axis];
 }
 
+LoopAxis axis_from_end(const Dims& shape, std::span<const Layout* const> operands, int from_end) {
+  LoopAxis axis{.size = shape[shape.size() - 1 - from_end]};
+  int operand = 0;
+  for (const Layout* layout : operands) axis.strides[operand++] = broadcast_stride(layout, from_end);
+  return axis;
+}
+
 bool belongs_inside(const LoopAxis& a, const LoopAxis& b) {
   for (int operand = 0; operand < max_loop_operands; ++operand) {
     const int64_t along_a = std::abs(a.strides[operand]);
@@ -51,6 +58,7 @@ void merge_axes(LoopPlan& plan) {
     }
   }
   plan.rank = merged;
+  while (plan.rank < 2) plan.axes[plan.rank++] = {.size = 1};
 }
 
 }  // namespace
@@ -66,11 +74,7 @@ bool broadcasts_to(const Dims& from, const Dims& to) {
 
 LoopPlan plan_loops(const Dims& shape, std::span<const Layout* const> operands) {
   LoopAxis axes[max_rank];
-  for (int from_end = 0; from_end < shape.size(); ++from_end) {
-    LoopAxis& axis = axes[from_end] = {.size = shape[shape.size() - 1 - from_end]};
-    int operand = 0;
-    for (const Layout* layout : operands) axis.strides[operand++] = broadcast_stride(layout, from_end);
-  }
+  for (int from_end = 0; from_end < shape.size(); ++from_end) axes[from_end] = axis_from_end(shape, operands, from_end);
   return plan_loops(std::span(axes, shape.size()));
 }
 
@@ -85,7 +89,18 @@ LoopPlan plan_loops(std::span<const LoopAxis> axes) {
     insert_sorted(axis, plan);
   }
   merge_axes(plan);
-  while (plan.rank < 2) plan.axes[plan.rank++] = {.size = 1};
+  return plan;
+}
+
+LoopPlan plan_row_major(const Dims& shape, std::initializer_list<const Layout*> operands) {
+  LoopPlan plan;
+  plan.rank = 0;
+  for (int64_t& offset : plan.offsets) offset = 0;
+  for (int from_end = 0; from_end < shape.size(); ++from_end) {
+    const LoopAxis axis = axis_from_end(shape, {operands.begin(), operands.size()}, from_end);
+    if (axis.size != 1) plan.axes[plan.rank++] = axis;
+  }
+  merge_axes(plan);
   return plan;
 }
 

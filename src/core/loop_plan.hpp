@@ -50,6 +50,9 @@ int fastest_axis(const LoopPlan& plan, int operand);
 /// Moves loop `from` inward to place `to`, keeping the order of the others.
 void move_inward(LoopPlan& plan, int from, int to);
 
+/// As `plan_loops`, but the walk keeps the row-major order of `shape`.
+LoopPlan plan_row_major(const Dims& shape, std::initializer_list<const Layout*> operands);
+
 /// The number of steps of the loops from `first_axis` outward.
 int64_t loop_count(const LoopPlan& plan, int first_axis = 0);
 

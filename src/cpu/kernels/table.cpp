@@ -3,12 +3,14 @@
 namespace tenon::cpu::TENON_TARGET {
 
 extern const CopyKernels copy_kernels;
+extern const GetitemKernels getitem_kernels;
 extern const MatrixKernels matrix_kernels;
 extern const PreluKernels prelu_kernels;
 extern const TileKernels tile_kernels;
 
 extern constinit const Kernels table{
     .copy = copy_kernels,
+    .getitem = getitem_kernels,
     .matrix = matrix_kernels,
     .prelu = prelu_kernels,
     .tile = tile_kernels,

@@ -59,6 +59,24 @@ TENON_INLINE Vector<uint16_t> to_f16(F32 x) {
   return bits_as<Vector<uint16_t>>(_mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
 }
 
+TENON_INLINE unsigned sign_bits(I64 x) { return _mm256_movemask_pd(bits_as<__m256d>(x)); }
+TENON_INLINE I64 compress(I64 x, unsigned bits) {
+  struct Orders {
+    alignas(I32) int32_t halves[16][lanes];
+  };
+  static constexpr Orders orders = [] {
+    Orders all{};
+    for (int set = 0; set < 16; ++set) {
+      for (int half = 0, kept = 0; half < lanes; ++half) {
+        if ((set >> half / 2 & 1) != 0) all.halves[set][kept++] = half;
+      }
+    }
+    return all;
+  }();
+  const auto order = bits_as<__m256i>(load_raw(orders.halves[bits], Whole{}));
+  return bits_as<I64>(_mm256_permutevar8x32_epi32(bits_as<__m256i>(x), order));
+}
+
 TENON_INLINE I32 round_to_int(F32 x) { return bits_as<I32>(_mm256_cvtps_epi32(x)); }
 TENON_INLINE F32 fma(F32 a, F32 b, F32 c) { return _mm256_fmadd_ps(a, b, c); }
 

@@ -49,6 +49,11 @@ TENON_INLINE Vector<uint16_t> to_f16(F32 x) {
   return bits_as<Vector<uint16_t>>(_mm512_maskz_cvtps_ph(0xffff, x, _MM_FROUND_TO_NEAREST_INT));
 }
 
+TENON_INLINE unsigned sign_bits(I64 x) { return _mm512_movepi64_mask(bits_as<__m512i>(x)); }
+TENON_INLINE I64 compress(I64 x, unsigned bits) {
+  return bits_as<I64>(_mm512_mask_compress_epi64(bits_as<__m512i>(x), bits, bits_as<__m512i>(x)));
+}
+
 TENON_INLINE I32 round_to_int(F32 x) { return bits_as<I32>(_mm512_cvtps_epi32(x)); }
 TENON_INLINE F32 fma(F32 a, F32 b, F32 c) { return _mm512_fmadd_ps(a, b, c); }
 

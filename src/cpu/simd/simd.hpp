@@ -7,6 +7,8 @@
 //   widen(x), narrow<T>(x)  between 8- or 16-bit lanes and I32; `narrow` takes values that fit
 //   from_f16, to_f16        rounding to nearest even
 //   round_to_int(x)         to nearest even, for values that fit
+//   sign_bits(x)            bit i is the sign of lane i of an I64
+//   compress(x, bits)       the lanes of an I64 whose bits are set, moved to the front; the rest are unspecified
 //   fma(a, b, c)            a * b + c, rounded once where the hardware can
 
 #include <type_traits>

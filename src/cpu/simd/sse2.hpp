@@ -67,6 +67,12 @@ TENON_INLINE Vector<uint16_t> to_f16(F32 x) {
   return narrow<uint16_t>(select(magnitude >= bits_as<int32_t>(0x1p16F), beyond, finite) | sign);
 }
 
+TENON_INLINE unsigned sign_bits(I64 x) { return _mm_movemask_pd(bits_as<__m128d>(x)); }
+TENON_INLINE I64 compress(I64 x, unsigned bits) {
+  const I64 second = {x[1], x[1]};
+  return second ^ ((x ^ second) & -static_cast<int64_t>(bits & 1));
+}
+
 TENON_INLINE I32 round_to_int(F32 x) { return bits_as<I32>(_mm_cvtps_epi32(x)); }
 TENON_INLINE F32 fma(F32 a, F32 b, F32 c) { return a * b + c; }
 

@@ -43,6 +43,9 @@ using F32 = Vector<float>;
 using I32 = Vector<int32_t>;
 using U32 = Vector<uint32_t>;
 
+/// A register of 64-bit integers: half as many lanes.
+using I64 = int64_t __attribute__((vector_size(sizeof(I32))));
+
 /// The extent of an access to all lanes. Its counterpart `Part`, for the first few, is each instruction set's own.
 struct Whole {
   static constexpr int count = lanes;

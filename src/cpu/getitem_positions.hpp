@@ -1,0 +1,58 @@
+#pragma once
+
+#include <atomic>
+
+#include "core/getitem_problem.hpp"
+#include "cpu/kernels/getitem.hpp"
+#include "tenon/context.hpp"
+#include "tenon/detail/scratch.hpp"
+
+namespace tenon::cpu {
+
+/// Reads a problem's indices and masks, and gives each position its key and its place.
+///
+/// The row with key k starts `origin() + k * unit()` elements into the table.
+class Positions {
+ public:
+  /// Throws at a bad index or mask, unless the problem has an error tensor.
+  Positions(const GetitemProblem& problem, const Context& context);
+
+  int64_t origin() const { return origin_; }
+  int64_t unit() const { return unit_; }
+  int64_t key_count() const { return key_count_; }
+  /// Whether every key names a row. If not, some fall between the rows.
+  bool keys_are_dense() const { return key_count_ == row_count_; }
+
+  /// Both work on `count` positions from `begin`, on any thread. The first returns whether no key is -1.
+  bool find_keys(int64_t begin, int64_t count, int64_t* keys) const;
+  void find_places(int64_t begin, int64_t count, int64_t* places) const;
+
+  /// Marks the error tensor, once every used position has been through `find_keys`.
+  void report() const;
+
+ private:
+  struct Source {
+    IndexRule rule;
+    GetitemKernels::AddIndices add;
+    const LoopPlan* walk;
+  };
+
+  void number_rows();
+  void list_masks(const Context& context);
+  void check(int64_t begin, const Context& context) const;
+  [[noreturn]] void refuse(int selector) const;
+
+  const GetitemProblem& problem_;
+  const GetitemKernels& kernels_;
+  detail::Scratch scratch_;
+  int64_t origin_ = 0;
+  int64_t unit_ = 0;
+  int64_t key_count_ = 1;
+  int64_t row_count_ = 1;
+  int64_t first_key_ = 0;  // Of the row where every index is 0. Negative strides make it positive.
+  Source sources_[max_rank];
+  LoopPlan mask_walk_;
+  mutable std::atomic<unsigned> faulty_ = 0;  // One bit for each selector.
+};
+
+}  // namespace tenon::cpu

@@ -1,0 +1,74 @@
+#include "cpu/getitem_strips.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "core/memory.hpp"
+#include "cpu/kernels.hpp"
+
+namespace tenon::cpu {
+namespace {
+
+// A kernel call should move at least this many elements.
+constexpr int64_t least_call_elements = 32;
+// Where each column is a stream of its own through memory: as many as the hardware prefetcher follows.
+constexpr int64_t crossing_width = 16;
+// Where each column of a few rows has a cache line of its own, which must stay in L1.
+constexpr int64_t strided_width = 256;
+// Narrower strips are not worth sharing among threads: memory streams in pieces of about this size.
+constexpr int64_t least_shared_bytes = 1024;
+
+// Prefetching runs this far ahead, enough to cover the latency of memory, unless the table fits in L2.
+constexpr int64_t lookahead_bytes = 2048;
+constexpr int64_t cached_table_bytes = 512 << 10;
+
+}  // namespace
+
+Strips::Strips(const GetitemProblem& problem, const Positions& positions, int64_t least_count)
+    : plan_(problem.row), element_size_(size_of(problem.type)) {
+  const bool few_positions = problem.used < least_call_elements;
+  if (few_positions && problem.used * plan_.axes[0].size < least_call_elements) {
+    const auto shorter = [](const LoopAxis& a, const LoopAxis& b) { return a.size < b.size; };
+    run_axis_ = static_cast<int>(std::max_element(plan_.axes, plan_.axes + plan_.rank, shorter) - plan_.axes);
+  }
+  LoopAxis& run = plan_.axes[run_axis_];
+  const int64_t table_column = run.strides[GetitemProblem::table_operand];
+  const int64_t picked_column = run.strides[GetitemProblem::picked_operand];
+
+  // A run crosses a tensor whose positions lie closer together than its columns, as in x[:, indices].
+  const bool crosses_table = table_column > positions.unit();
+  const bool crosses_picked = std::abs(picked_column) > max(std::abs(problem.places.axes[0].strides[0]), 1);
+  int64_t most = GetitemKernels::max_width;
+  if (few_positions) {
+    if (table_column > 1 || std::abs(picked_column) > 1) most = strided_width;
+  } else if (crosses_table || crosses_picked) {
+    most = crosses_table && crosses_picked ? 1 : crossing_width;
+  }
+
+  run_length_ = run.size;
+  const int64_t runs = loop_count(plan_) / run_length_;
+  const int64_t shares = min(divide_up(least_count, runs), run_length_ * element_size_ / least_shared_bytes);
+  const int64_t cuts = max(divide_up(run_length_, most), shares);
+  width_ = std::min({round_up(divide_up(run_length_, cuts), crossing_width), most, run_length_});
+  run = in_steps_of(run, width_);
+  count_ = runs * run.size;
+
+  const int64_t bytes = width_ * element_size_;
+  const bool cached = bytes < int64_t{cache_line} && positions.key_count() < cached_table_bytes / bytes;
+  nanoseconds_ = problem.used * count_ * (1 + bytes / 16);
+  first_ = {.table = advance(problem.table, positions.origin() * element_size_),
+            .unit = positions.unit(),
+            .table_column = table_column,
+            .picked = problem.picked,
+            .picked_column = picked_column,
+            .lookahead = cached ? 0 : divide_up(lookahead_bytes, max(bytes, cache_line))};
+}
+
+void Batch::keep(const KeyFilter& filter) { count_ = kernels().getitem.filter(filter, count_, keys_, places_); }
+
+void Batch::drop(int64_t key) {
+  // Signs and masks, so that the compiler vectorises it for the baseline.
+  for (int64_t i = 0, count = count_; i < count; ++i) keys_[i] |= ((keys_[i] ^ key) - 1) >> 63;
+}
+
+}  // namespace tenon::cpu

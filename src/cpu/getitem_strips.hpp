@@ -1,0 +1,95 @@
+#pragma once
+
+#include "core/threads.hpp"
+#include "cpu/getitem_positions.hpp"
+
+namespace tenon::cpu {
+
+/// Cuts a row into strips: runs along one axis that a kernel takes whole. Each is an independent problem on the same
+/// positions.
+class Strips {
+ public:
+  /// The lists of a batch stay in L1, or in L2 when many strips reuse them.
+  static constexpr int64_t single_use_batch = 1024;
+  static constexpr int64_t reused_batch = 16384;
+
+  /// Cuts into at least `least_count` strips if they stay wide enough to stream well.
+  Strips(const GetitemProblem& problem, const Positions& positions, int64_t least_count = 1);
+
+  int64_t count() const { return count_; }
+  int64_t width() const { return width_; }
+
+  /// Whether no thread would get much more than its share of the strips.
+  bool shares_evenly(int threads) const { return count_ % threads == 0 || count_ >= 8 * threads; }
+  /// How many positions to find at a time.
+  int64_t batch() const { return count_ == 1 ? single_use_batch : reused_batch; }
+  /// A rough time for the whole problem on one thread.
+  int64_t nanoseconds() const { return nanoseconds_; }
+
+  /// Shares out the strips or, failing that, `parts` parts of each: calls `work(first_strip, last_strip, begin, end)`.
+  template <class Work>
+  void share(int threads, int64_t parts, Work work) const {
+    if (shares_evenly(threads) || count_ > parts) {
+      parallel_for(threads, count_, [&](int64_t begin, int64_t end) { work(begin, end, 0, parts); });
+    } else {
+      parallel_for(threads, parts, [&](int64_t begin, int64_t end) { work(0, count_, begin, end); });
+    }
+  }
+
+  /// Calls `visit` on the strips [begin, end), each described by pairs that lack only their lists.
+  template <class Visit>
+  void for_each(int64_t begin, int64_t end, Visit visit) const {
+    RowPairs pairs = first_;
+    LoopCursor strip(plan_, 0, begin);
+    for (int64_t i = begin; i < end; ++i, strip.next()) {
+      pairs.width = min(width_, run_length_ - strip.coordinate(run_axis_) * width_);
+      pairs.table = advance(first_.table, strip.offset(GetitemProblem::table_operand) * element_size_);
+      pairs.picked = advance(first_.picked, strip.offset(GetitemProblem::picked_operand) * element_size_);
+      visit(pairs);
+    }
+  }
+
+ private:
+  LoopPlan plan_;
+  RowPairs first_;
+  int run_axis_ = 0;
+  int64_t run_length_;
+  int64_t width_;
+  int64_t count_;
+  int64_t element_size_;
+  int64_t nanoseconds_;
+};
+
+/// The keys and places of some positions, in the calling thread's scratch.
+class Batch {
+ public:
+  Batch(const Positions& positions, int64_t capacity)
+      : positions_(positions), keys_(scratch_.take<int64_t>(capacity)), places_(scratch_.take<int64_t>(capacity)) {}
+
+  /// Returns whether every index was in range.
+  bool load(int64_t begin, int64_t count) {
+    count_ = count;
+    positions_.find_places(begin, count, places_);
+    return positions_.find_keys(begin, count, keys_);
+  }
+
+  void keep(const KeyFilter& filter);
+  /// Treats the positions with this key as out of range.
+  void drop(int64_t key);
+
+  RowPairs in(RowPairs strip) const {
+    strip.count = count_;
+    strip.keys = keys_;
+    strip.places = places_;
+    return strip;
+  }
+
+ private:
+  const Positions& positions_;
+  detail::Scratch scratch_;
+  int64_t* keys_;
+  int64_t* places_;
+  int64_t count_ = 0;
+};
+
+}  // namespace tenon::cpu

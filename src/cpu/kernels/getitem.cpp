@@ -1,0 +1,353 @@
+#include "cpu/kernels/getitem.hpp"
+
+#include "cpu/simd/simd.hpp"
+
+namespace tenon::cpu::TENON_TARGET {
+namespace {
+
+#define TENON_LAMBDA __attribute__((always_inline))
+
+/// A width or a stride that is known when compiling.
+template <int n>
+struct Fixed {
+  TENON_INLINE constexpr operator int64_t() const { return n; }
+};
+constexpr Fixed<1> dense;
+
+template <class Stride>
+constexpr bool is_dense = std::is_same_v<Stride, Fixed<1>>;
+
+// ---- Keys and places
+
+// Signs and masks, not comparisons, which the baseline lacks for 64 bits. The compiler vectorises the loop.
+template <bool fresh, class Integer, class Stride, class Weight>
+TENON_INLINE bool add_plane(const IndexRule rule, const PositionPlane plane, Stride stride, Weight weight,
+                            int64_t* __restrict keys) {
+  int64_t any_outside = 0;
+  for (int64_t row = 0; row < plane.rows; ++row, keys += plane.columns) {
+    const Integer* const indices = static_cast<const Integer*>(rule.data) + plane.first + row * plane.row_stride;
+    for (int64_t i = 0; i < plane.columns; ++i) {
+      const int64_t index = indices[i * stride];
+      const uint64_t wrapped = index + (index >> 63 & rule.length);
+      const int64_t outside = static_cast<int64_t>(wrapped | (rule.limit - 1 - wrapped)) >> 63;
+      const int64_t key = fresh ? 0 : keys[i];
+      keys[i] = static_cast<int64_t>(key + wrapped * static_cast<int64_t>(weight)) | outside | key >> 63;
+      any_outside |= outside;
+    }
+  }
+  return any_outside == 0;
+}
+
+template <class Integer>
+bool add_indices(const IndexRule& rule, const PositionPlane& plane, bool fresh, int64_t* keys) {
+  if (fresh && plane.column_stride == 1 && rule.weight == 1) {
+    return add_plane<true, Integer>(rule, plane, dense, Fixed<1>{}, keys);
+  }
+  if (fresh) __builtin_memset(keys, 0, plane.rows * plane.columns * sizeof *keys);
+  if (plane.column_stride == 1) return add_plane<false, Integer>(rule, plane, dense, rule.weight, keys);
+  return add_plane<false, Integer>(rule, plane, plane.column_stride, rule.weight, keys);
+}
+
+void enumerate(const PositionPlane& positions, int64_t* places) {
+  const PositionPlane plane = positions;
+  for (int64_t row = 0; row < plane.rows; ++row) {
+    int64_t place = plane.first + row * plane.row_stride;
+    for (int64_t i = 0; i < plane.columns; ++i, place += plane.column_stride) *places++ = place;
+  }
+}
+
+int64_t filter(const KeyFilter& wanted, int64_t count, int64_t* keys, int64_t* places) {
+  constexpr int step = lanes / 2;
+  const KeyFilter rule = wanted;
+  // 2^32 over the golden ratio spreads any arithmetic progression evenly. The high half of each lane becomes 0.
+  const auto multiplier = bits_as<U32>(I64{} + 0x9e3779b9);
+  int64_t kept = 0;
+  const auto keep = [&](int64_t i, int64_t present) TENON_LAMBDA {
+    I64 key{};
+    I64 place{};
+    __builtin_memcpy(&key, keys + i, present * sizeof *keys);
+    __builtin_memcpy(&place, places + i, present * sizeof *places);
+    const auto hash = bits_as<I64>(bits_as<U32>(key >> rule.shift) * multiplier);
+    const I64 outside =
+        (key - rule.first) | (rule.last - 1 - key) | (hash - rule.first_hash) | (rule.last_hash - 1 - hash);
+    const unsigned bits = ~sign_bits(outside) & ((1U << present) - 1);
+    key = compress(key - rule.first, bits);
+    place = compress(place, bits);
+    __builtin_memcpy(keys + kept, &key, present * sizeof *keys);
+    __builtin_memcpy(places + kept, &place, present * sizeof *places);
+    kept += step == 2 ? bits - bits / 2 : __builtin_popcount(bits);
+  };
+  int64_t i = 0;
+  for (; i + step <= count; i += step) keep(i, step);
+  for (; i < count; ++i) keep(i, 1);
+  return kept;
+}
+
+// ---- Rows
+//
+// A row is cut into pieces of a power of two elements and never masked: a masked store does not forward to the load
+// that the next duplicate needs, and a narrow one would still span two cache lines.
+
+template <class T, int n>
+struct PieceOf {
+  typedef T Type __attribute__((vector_size(n * sizeof(T))));
+};
+template <class T>
+struct PieceOf<T, 1> {
+  using Type = T;
+};
+template <class T, int n>
+using Piece = typename PieceOf<T, n>::Type;
+
+template <class T>
+using SumOf = std::conditional_t<std::is_same_v<T, double>, double, float>;
+
+/// The first `count` elements of a strided run of 16-bit floats.
+template <class T>
+TENON_INLINE F32 load_strided(const T* from, int64_t stride, int count) {
+  Vector<uint16_t> bits{};
+  TENON_UNROLL
+  for (int i = 0; i < lanes; ++i) {
+    if (i < count) bits[i] = from[i * stride].bits;
+  }
+  return std::is_same_v<T, BFloat16> ? from_bf16(bits) : from_f16(bits);
+}
+
+template <int n, class T, class Stride>
+TENON_INLINE auto read(const T* from, Stride stride) {
+  if constexpr (std::is_class_v<T>) {
+    const F32 all = n == lanes && is_dense<Stride> ? load(from) : load_strided(from, stride, n);
+    Piece<float, n> piece;
+    __builtin_memcpy(&piece, &all, sizeof piece);
+    return piece;
+  } else if constexpr (n == 1 || is_dense<Stride>) {
+    Piece<T, n> piece;
+    __builtin_memcpy(&piece, from, sizeof piece);
+    return piece;
+  } else {
+    return [&]<int... i>(std::integer_sequence<int, i...>) TENON_LAMBDA { return Piece<T, n>{from[i * stride]...}; }
+    (std::make_integer_sequence<int, n>{});
+  }
+}
+
+template <class T, class Values>
+TENON_INLINE void write(T* to, Values piece) {
+  __builtin_memcpy(to, &piece, sizeof piece);
+}
+
+/// Calls `step(column, Fixed<n>)` for what is left of a row after its pieces of 2 * n elements.
+template <int n, class Step>
+TENON_INLINE void for_each_short_piece(int64_t width, Step step) {
+  if constexpr (n > 0) {
+    if ((width & n) != 0) step(width & -(2 * n), Fixed<n>{});
+    for_each_short_piece<n / 2>(width, step);
+  }
+}
+
+template <class Bits>
+struct Gather {
+  using Table = Bits;
+  using Picked = Bits;
+  static constexpr bool writes_table = false;
+
+  template <int n, class TableStride, class PickedStride>
+  TENON_INLINE static void apply(const Table* table, TableStride stride, Picked* picked, PickedStride /*stride*/) {
+    write(picked, read<n>(table, stride));
+  }
+};
+
+template <class T>
+struct Add {
+  using Table = SumOf<T>;
+  using Picked = T;
+  static constexpr bool writes_table = true;
+
+  template <int n, class TableStride, class PickedStride>
+  TENON_INLINE static void apply(Table* table, TableStride /*stride*/, const Picked* picked, PickedStride stride) {
+    write(table, read<n>(table, dense) + read<n>(picked, stride));
+  }
+};
+
+/// Applies `Op` to every pair, in pieces of at most `most` elements. The written row is dense unless `most` is 1.
+template <class Op, int most, class Width, class TableStride, class PickedStride>
+void for_each_pair(const RowPairs& job, Width width, TableStride table_column, PickedStride picked_column) {
+  const RowPairs pairs = job;
+  auto* const table = static_cast<typename Op::Table*>(pairs.table);
+  auto* const picked = static_cast<typename Op::Picked*>(pairs.picked);
+  const auto visit = [&](int64_t i, auto prefetch) TENON_LAMBDA {
+    auto* const table_row = table + pairs.keys[i] * pairs.unit;
+    auto* const picked_row = picked + pairs.places[i];
+    const auto step = [&]<int n>(int64_t column, Fixed<n> /*count*/) TENON_LAMBDA {
+      Op::template apply<n>(table_row + column * table_column, table_column, picked_row + column * picked_column,
+                            picked_column);
+    };
+    for (int64_t column = 0; column + most <= width; column += most) {
+      prefetch(column);
+      step(column, Fixed<most>{});
+    }
+    prefetch(width - 1);
+    if (width % most != 0) for_each_short_piece<most / 2>(width, step);
+  };
+
+  int64_t i = 0;
+  for (; pairs.lookahead > 0 && i + pairs.lookahead < pairs.count; ++i) {
+    const auto* const next_table = table + pairs.keys[i + pairs.lookahead] * pairs.unit;
+    const auto* const next_picked = picked + pairs.places[i + pairs.lookahead];
+    visit(i, [&](int64_t column) TENON_LAMBDA {
+      __builtin_prefetch(next_table + column * table_column);
+      // Rows of a fixed width are narrow, and the hardware follows them through the picked tensor.
+      if constexpr (std::is_integral_v<Width>) __builtin_prefetch(next_picked + column * picked_column);
+    });
+  }
+  for (; i < pairs.count; ++i) visit(i, [](int64_t /*column*/) TENON_LAMBDA {});
+}
+
+template <class Op>
+void apply_to_pairs(const RowPairs& pairs) {
+  constexpr int most = sizeof(F32) / sizeof(typename Op::Table);
+  const int64_t width = pairs.width;
+  const int64_t table_column = pairs.table_column;
+  const int64_t picked_column = pairs.picked_column;
+  if (width == 1) return for_each_pair<Op, most>(pairs, Fixed<1>{}, dense, dense);
+  if (table_column == 1 && picked_column == 1) {
+    if (width == 2) return for_each_pair<Op, most>(pairs, Fixed<2>{}, dense, dense);
+    if (width == 3) return for_each_pair<Op, most>(pairs, Fixed<3>{}, dense, dense);
+    if (width == 4) return for_each_pair<Op, most>(pairs, Fixed<4>{}, dense, dense);
+    return for_each_pair<Op, most>(pairs, width, dense, dense);
+  }
+  // Wider pieces cost as much to assemble as they save.
+  constexpr int assembled = min(most, 4);
+  if constexpr (Op::writes_table) {
+    if (table_column == 1) return for_each_pair<Op, assembled>(pairs, width, dense, picked_column);
+  } else {
+    if (picked_column == 1) return for_each_pair<Op, assembled>(pairs, width, table_column, dense);
+  }
+  for_each_pair<Op, 1>(pairs, width, table_column, picked_column);
+}
+
+// ---- Sums that are rounded into the table
+
+template <class T, class Stride, class Extent>
+TENON_INLINE F32 load_column(const T* from, Stride stride, Extent extent) {
+  if constexpr (is_dense<Stride>) {
+    return load(from, extent);
+  } else {
+    return load_strided(from, stride, extent.count);
+  }
+}
+
+template <class T, class Stride, class Extent>
+TENON_INLINE void store_column(T* to, Stride stride, F32 values, Extent extent) {
+  if constexpr (is_dense<Stride>) {
+    store(to, values, extent);
+  } else {
+    T rounded[lanes];
+    store(rounded, values);
+    for (int i = 0; i < extent.count; ++i) to[i * stride] = rounded[i];
+  }
+}
+
+template <class T, class Stride>
+void add_sorted_rows(const RowPairs& job, Stride table_column, Stride picked_column) {
+  const RowPairs pairs = job;
+  auto* const table = static_cast<T*>(pairs.table);
+  const auto* const picked = static_cast<const T*>(pairs.picked);
+  alignas(F32) float sums[GetitemKernels::max_width];
+  for (int64_t i = 0; i < pairs.count; ++i) {
+    const bool opens = i == 0 || pairs.keys[i - 1] != pairs.keys[i];
+    const bool closes = i + 1 == pairs.count || pairs.keys[i + 1] != pairs.keys[i];
+    const int64_t next = min(i + pairs.lookahead, pairs.count - 1);
+    T* const table_row = table + pairs.keys[i] * pairs.unit;
+    const T* const picked_row = picked + pairs.places[i];
+    const T* const next_table = table + pairs.keys[next] * pairs.unit;
+    const T* const next_picked = picked + pairs.places[next];
+    for_each_vector(pairs.width, [&](int64_t column, auto extent) TENON_LAMBDA {
+      __builtin_prefetch(next_table + column * table_column);
+      __builtin_prefetch(next_picked + column * picked_column);
+      T* const element = table_row + column * table_column;
+      const F32 before = opens ? load_column(element, table_column, extent) : load(sums + column);
+      const F32 sum = before + load_column(picked_row + column * picked_column, picked_column, extent);
+      if (closes) {
+        store_column(element, table_column, sum, extent);
+      } else {
+        store(sums + column, sum);
+      }
+    });
+  }
+}
+
+template <class T>
+void add_sorted(const RowPairs& pairs) {
+  if (pairs.width == 1 || (pairs.table_column == 1 && pairs.picked_column == 1)) {
+    return add_sorted_rows<T>(pairs, dense, dense);
+  }
+  add_sorted_rows<T>(pairs, pairs.table_column, pairs.picked_column);
+}
+
+/// Rounds `sums` into a 16-bit table. Rounding would make an untouched signalling NaN quiet, so such lanes are kept.
+template <class T, class Stride>
+TENON_INLINE void round_changed(const float* sums, int64_t count, T* table, Stride stride) {
+  for_each_vector(count, [&](int64_t i, auto extent) TENON_LAMBDA {
+    T* const elements = table + i * stride;
+    const F32 sum = load(sums + i, extent);
+    const I32 same = bits_as<I32>(sum) == bits_as<I32>(load_column(elements, stride, extent));
+    const auto kept_nans = bits_as<I64>(same & (sum != sum));  // NOLINT(misc-redundant-expression)
+    if (sign_bits(kept_nans | kept_nans << 32) == 0) return store_column(elements, stride, sum, extent);
+    for (int lane = 0; lane < extent.count; ++lane) {
+      if (same[lane] == 0) store(elements + lane * stride, splat(sum[lane]), Part(1));
+    }
+  });
+}
+
+template <class T>
+void fold(const CopyFold& job) {
+  using Sum = SumOf<T>;
+  using Bits = std::conditional_t<sizeof(Sum) == 8, int64_t, int32_t>;
+  constexpr int64_t piece = 512;  // Stays in L1.
+  const CopyFold folded = job;
+  for (int64_t start = 0; start < folded.count; start += piece) {
+    const int64_t count = min(piece, folded.count - start);
+    const Sum* copy = static_cast<const Sum*>(folded.copies) + start;
+    Sum sums[piece];
+    __builtin_memcpy(sums, copy, count * sizeof(Sum));
+    for (int64_t added = 1; added < folded.copy_count; ++added) {
+      copy += folded.copy_stride;
+      for (int64_t i = 0; i < count; ++i) {
+        const Sum sum = sums[i] + copy[i];
+        sums[i] = bits_as<Bits>(copy[i]) == bits_as<Bits>(-Sum{}) ? sums[i] : sum;
+      }
+    }
+    T* const table = static_cast<T*>(folded.table) + start * folded.stride;
+    if constexpr (!std::is_class_v<T>) {
+      for (int64_t i = 0; i < count; ++i) table[i * folded.stride] = sums[i];
+    } else if (folded.stride == 1) {
+      round_changed(sums, count, table, dense);
+    } else {
+      round_changed(sums, count, table, folded.stride);
+    }
+  }
+}
+
+template <class T>
+constexpr GetitemTypeKernels wide_kernels{apply_to_pairs<Gather<T>>, apply_to_pairs<Add<T>>, nullptr, fold<T>};
+template <class T>
+constexpr GetitemTypeKernels short_kernels{apply_to_pairs<Gather<uint16_t>>, apply_to_pairs<Add<T>>, add_sorted<T>,
+                                           fold<T>};
+
+const GetitemTypeKernels& kernels_of(Type type) {
+  if (type == Type::f32) return wide_kernels<float>;
+  if (type == Type::f64) return wide_kernels<double>;
+  return type == Type::bf16 ? short_kernels<BFloat16> : short_kernels<Float16>;
+}
+
+}  // namespace
+
+extern constinit const GetitemKernels getitem_kernels{
+    .add_i32 = add_indices<int32_t>,
+    .add_i64 = add_indices<int64_t>,
+    .enumerate = enumerate,
+    .filter = filter,
+    .of = kernels_of,
+};
+
+}  // namespace tenon::cpu::TENON_TARGET
