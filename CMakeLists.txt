@@ -11,6 +11,7 @@ include(cmake/compiler.cmake)
 
 add_subdirectory(src)
 add_subdirectory(compat/common)
+add_subdirectory(compat/miopen)
 
 if(BUILD_TESTING)
   enable_testing()

@@ -51,7 +51,7 @@ using Subscript = std::vector<Index>;
 
 struct GetitemOptions {
   Context context = {};
-  /// An i32 or i64 vector with one element for each tensor in the subscript. Without it a value out of range throws
+  /// A signed vector with one element for each tensor in the subscript. Without it a value out of range throws
   /// `index_out_of_range`. With it, that tensor's element becomes -1, and what depends on the value is zero in `y`.
   /// The other elements are left as they are.
   std::optional<View> errors = {};

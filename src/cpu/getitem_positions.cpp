@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/threads.hpp"
+#include "cpu/copy.hpp"
 #include "cpu/getitem_mask.hpp"
 #include "cpu/kernels.hpp"
 #include "tenon/detail/fail.hpp"
@@ -167,11 +168,8 @@ void Positions::find_places(int64_t begin, int64_t count, int64_t* places) const
 void Positions::report() const {
   for (int i = 0; i < problem_.selector_count; ++i) {
     if ((faulty_ >> i & 1) == 0) continue;
-    if (problem_.error_type == Type::i32) {
-      static_cast<std::int32_t*>(problem_.errors)[i * problem_.error_stride] = -1;
-    } else {
-      static_cast<int64_t*>(problem_.errors)[i * problem_.error_stride] = -1;
-    }
+    void* const flag = advance(problem_.errors, i * problem_.error_stride * size_of(problem_.error_type));
+    fill(View(flag, Layout(problem_.error_type, {})), -1, {});
   }
 }
 

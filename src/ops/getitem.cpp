@@ -58,8 +58,8 @@ Call begin_call(const Selection& selection, const Operands& operands, const std:
                           operands.table.name, " is ", type, "; it must be f32, f64, bf16 or f16");
   const int64_t tensors = std::ssize(selection.entries());
   if (errors) {
-    require(errors->type() == Type::i32 || errors->type() == Type::i64, name, "errors is ", errors->type(),
-            "; it must be i32 or i64");
+    require(errors->type() != Type::u8 && errors->type() != Type::boolean, name, "errors is ", errors->type(),
+            "; it must be able to hold -1");
     require(errors->rank() <= 1 && errors->count() == tensors, name, "errors is ", errors->shape(),
             " but must be a vector of ", tensors, ", one element for each tensor in the subscript");
   }

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "guarded.hpp"
+#include "tenon/view.hpp"
+
+/// Unlike a `tenon::Layout` it may have any rank, an 8-bit float type or vectors of channels.
+struct miopenTensorDescriptor {
+  miopenDataType_t type = miopenFloat;
+  std::vector<std::int64_t> lengths;
+  std::vector<std::int64_t> strides;
+  std::optional<miopenTensorLayout_t> layout;  // Only if it was set by name.
+  std::int64_t vector_length = 1;
+  std::int64_t count = 0;
+  std::int64_t element_space = 0;
+};
+
+namespace tenon::miopen {
+
+/// The layout of the tensor `name`, for an operator.
+Layout layout_of(miopenTensorDescriptor_t descriptor, const char* name);
+
+}  // namespace tenon::miopen

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <chrono>
+
+#include "descriptor.hpp"
+#include "tenon/context.hpp"
+
+struct miopenHandle {
+  /// The one place where a client's pointer becomes a view, and so is given a device.
+  tenon::View view(const tenon::Layout& layout, const void* data, const char* name) const {
+    tenon::miopen::require(data != nullptr, name, "it is null");
+    return {const_cast<void*>(data), layout, device};
+  }
+  tenon::View view(miopenTensorDescriptor_t descriptor, const void* data, const char* name) const {
+    return view(tenon::miopen::layout_of(descriptor, name), data, name);
+  }
+
+  /// Calls `compute(context)`, and times it while profiling is on.
+  template <class Compute>
+  void run(Compute compute) {
+    const tenon::Context context{.stream = stream};
+    if (!profiling) return compute(context);
+    const auto start = std::chrono::steady_clock::now();
+    compute(context);
+    kernel_time = std::chrono::steady_clock::now() - start;
+  }
+
+  miopenAcceleratorQueue_t stream = nullptr;
+  tenon::Device device = tenon::Device::cpu();
+  miopenTuningPolicy_t tuning_policy = miopenTuningPolicyNone;
+  bool profiling = false;
+  std::chrono::duration<float, std::milli> kernel_time = {};
+};
