@@ -12,6 +12,7 @@ include(cmake/compiler.cmake)
 add_subdirectory(src)
 add_subdirectory(compat/common)
 add_subdirectory(compat/miopen)
+add_subdirectory(compat/dnnl)
 
 if(BUILD_TESTING)
   enable_testing()

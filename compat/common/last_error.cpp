@@ -3,22 +3,17 @@
 #include <cstdio>
 #include <new>
 
+#include "tenon/detail/last_error.hpp"
 #include "tenon/detail/trace.hpp"
 
 namespace tenon::compat {
-namespace {
 
-// A fixed buffer: recording "out of memory" must not allocate.
-thread_local char last_message[1024];
-
-void record(const char* message) {
-  std::snprintf(last_message, sizeof last_message, "%s", message);
-  if (detail::tracing()) detail::trace(last_message);
-}
-
-}  // namespace
-
-std::optional<ErrorKind> record_current_exception() noexcept {
+std::optional<ErrorKind> record_current_exception(const char* function) noexcept {
+  const auto record = [&](const char* message) {
+    const std::span<char> text = detail::last_error();
+    std::snprintf(text.data(), text.size(), "%s%s%s", function, *function != '\0' ? ": " : "", message);
+    if (detail::tracing()) detail::trace(text.data());
+  };
   try {
     throw;
   } catch (const Error& error) {
@@ -37,4 +32,4 @@ std::optional<ErrorKind> record_current_exception() noexcept {
 
 }  // namespace tenon::compat
 
-const char* tenon_last_error() { return tenon::compat::last_message; }
+const char* tenon_last_error() { return tenon::detail::last_error().data(); }

@@ -9,7 +9,7 @@ extern "C" TENON_API const char* tenon_last_error(void);
 
 namespace tenon::compat {
 
-/// Keeps the message of the exception being handled for `tenon_last_error`, and gives its kind if it has one.
-std::optional<ErrorKind> record_current_exception() noexcept;
+/// Keeps the message of the exception being handled, after `function`, for `tenon_last_error`. Gives its kind, if any.
+std::optional<ErrorKind> record_current_exception(const char* function = "") noexcept;
 
 }  // namespace tenon::compat

@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp operations/*.cpp)
+tenon_add_replacement(tenon_dnnl dnnl 2 ${sources})
+add_library(tenon::dnnl ALIAS tenon_dnnl)
+set_target_properties(tenon_dnnl PROPERTIES EXPORT_NAME dnnl)
+target_link_options(tenon_dnnl PRIVATE LINKER:-Bsymbolic-functions)

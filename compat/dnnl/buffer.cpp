@@ -1,0 +1,122 @@
+#include "dnnl/buffer.hpp"
+
+#include <algorithm>
+
+#include "tenon/copy.hpp"
+
+namespace tenon::onednn {
+namespace {
+
+/// The steps along `axis` at which some layout changes its stride, in ascending order from 1.
+std::vector<int64_t> place_values(int axis, std::initializer_list<const Desc*> descs) {
+  std::vector<int64_t> places = {1};
+  for (const Desc* desc : descs) {
+    const dnnl_blocking_desc_t& blocking = desc->format_desc.blocking;
+    int64_t place = 1;
+    for (int i = blocking.inner_nblks - 1; i >= 0; --i) {
+      if (blocking.inner_idxs[i] == axis) places.push_back(place *= blocking.inner_blks[i]);
+    }
+  }
+  std::sort(places.begin(), places.end());
+  places.erase(std::unique(places.begin(), places.end()), places.end());
+  return places;
+}
+
+/// Gives every piece one more digit. A piece that has no room for it is repeated instead.
+void add_digit(std::vector<Piece>& pieces, int axis, int64_t count, int64_t step) {
+  for (std::size_t i = pieces.size(); count > 1 && i-- > 0;) {
+    if (pieces[i].counts.size() < max_rank) {
+      pieces[i].counts.push_back(count);
+      pieces[i].axes.push_back(axis);
+      pieces[i].steps.push_back(step);
+      continue;
+    }
+    for (int64_t repeat = 1; repeat < count; ++repeat) {
+      pieces.push_back(pieces[i]);
+      pieces.back().start[axis] += repeat * step;
+    }
+  }
+}
+
+}  // namespace
+
+View Buffer::view(int64_t offset, const Dims& shape, const Dims& strides) const {
+  const Layout layout(type_from(desc->data_type, "memory"), shape, strides);
+  if (layout.count() == 0) return {nullptr, layout, device};
+  return {static_cast<char*>(handle) + (desc->offset0 + offset) * size_of(layout.type()), layout, device};
+}
+
+View Buffer::view() const {
+  const int64_t* strides = desc->format_desc.blocking.strides;
+  return view(0, shape_of(*desc), {strides, strides + desc->ndims});
+}
+
+View Buffer::view(const Piece& piece) const {
+  const auto broadcasts = [&](int axis) { return desc->padded_dims[axis] == 1; };
+  int64_t offset = 0;
+  for (int axis = 0; axis < desc->ndims; ++axis)
+    offset += broadcasts(axis) ? 0 : offset_along(*desc, axis, piece.start[axis]);
+  Dims shape = piece.counts;
+  Dims strides = piece.steps;
+  for (int digit = 0; digit < shape.size(); ++digit) {
+    const auto axis = static_cast<int>(piece.axes[digit]);
+    if (broadcasts(axis)) shape[digit] = 1;
+    strides[digit] = broadcasts(axis) ? 0 : offset_along(*desc, axis, piece.steps[digit]);
+  }
+  return view(offset, shape, strides);
+}
+
+bool blocks_nest(std::initializer_list<const Desc*> descs) {
+  if (std::count_if(descs.begin(), descs.end(), [](const Desc* desc) { return !is_plain(*desc); }) <= 1) return true;
+  for (int axis = 0; axis < (*descs.begin())->ndims; ++axis) {
+    const std::vector<int64_t> places = place_values(axis, descs);
+    const auto ragged = [](int64_t inner, int64_t outer) { return outer % inner != 0; };
+    if (std::adjacent_find(places.begin(), places.end(), ragged) != places.end()) return false;
+  }
+  return true;
+}
+
+std::vector<Piece> cut(const Dims& first, const Dims& last, std::initializer_list<const Desc*> descs) {
+  std::vector<Piece> pieces = {{.start = first}};
+  for (int axis = 0; axis < first.size(); ++axis) {
+    const std::vector<int64_t> places = place_values(axis, descs);
+    std::vector<Piece> longer;
+    // Counts from `first` to `last` as an odometer would, in the largest steps that are aligned and fit.
+    for (int64_t position = first[axis]; position < last[axis];) {
+      std::size_t level = places.size() - 1;
+      while (position % places[level] != 0 || position + places[level] > last[axis]) --level;
+      int64_t end = last[axis];
+      if (level + 1 < places.size()) end = std::min(end, (position / places[level + 1] + 1) * places[level + 1]);
+      const int64_t count = (end - position) / places[level];
+
+      std::vector<Piece> run = pieces;
+      for (Piece& piece : run) piece.start[axis] = position;
+      add_digit(run, axis, count, places[level]);
+      for (std::size_t inner = level; inner-- > 0;)
+        add_digit(run, axis, places[inner + 1] / places[inner], places[inner]);
+      longer.insert(longer.end(), run.begin(), run.end());
+      position += count * places[level];
+    }
+    pieces = std::move(longer);
+  }
+  return pieces;
+}
+
+void copy(const Buffer& src, const Buffer& dst, const Context& context) {
+  for_each_piece([&](const View& from, const View& to) { tenon::copy(from, to, {context}); }, src, dst);
+}
+
+void zero_padding(const Buffer& buffer, const Context& context) {
+  const Desc& desc = *buffer.desc;
+  if (std::equal(desc.dims, desc.dims + desc.ndims, desc.padded_dims) || extent_in_bytes(desc) == 0) return;
+  Dims first(zero_desc.dims, zero_desc.dims + desc.ndims);
+  Dims last = padded_shape_of(desc);
+  for (int axis = 0; axis < desc.ndims; ++axis) {
+    first[axis] = desc.dims[axis];
+    for (const Piece& piece : cut(first, last, {&desc})) fill(buffer.view(piece), 0, {context});
+    first[axis] = 0;
+    last[axis] = desc.dims[axis];
+  }
+}
+
+}  // namespace tenon::onednn

@@ -1,0 +1,91 @@
+#include "dnnl/execution.hpp"
+
+#include "dnnl/memory.hpp"
+#include "tenon/detail/trace.hpp"
+
+namespace tenon::onednn {
+
+Execution::Execution(const Operation& operation, const dnnl_stream& stream, std::span<const dnnl_exec_arg_t> arguments)
+    : operation_(operation), arguments_(arguments) {
+  require(stream.engine == operation.engine(), "stream", "it is on ", stream.engine->device,
+          " but the primitive is on ", operation.engine()->device);
+  for (const Parameter& parameter : operation.parameters()) check(parameter);
+}
+
+// Clients pass memory of another shape over the same bytes, and 8-bit data under either sign, so only what would make
+// the primitive misread elements or leave the buffer is refused.
+void Execution::check(const Parameter& parameter) const {
+  if (parameter.bytes == 0) return;
+  const char* name = parameter.role.name;
+  const dnnl_memory* memory = find_memory(parameter.role);
+  require(memory != nullptr, name, "this argument is missing");
+  require(memory->handle != nullptr, name, "its data handle is null");
+  require(memory->engine == parameter.engine, name, "it is on ", memory->engine->device,
+          " but the primitive expects it on ", parameter.engine->device);
+
+  const Desc& given = memory->desc;
+  const Desc& wanted = *parameter.desc;
+  const bool same_type =
+      given.data_type == wanted.data_type || (given.data_type >= dnnl_s8 && wanted.data_type >= dnnl_s8);
+  if (same_type && memory->bytes >= parameter.bytes) return;
+  fail(ErrorKind::invalid_argument, name, "the memory is ", shape_of(given), " of ", dnnl_dt2str(given.data_type),
+       " in ", memory->bytes, " bytes, but the primitive expects ", shape_of(wanted), " of ",
+       dnnl_dt2str(wanted.data_type), " in ", parameter.bytes);
+}
+
+const Parameter* Execution::find_parameter(const Role& role) const {
+  for (const Parameter& parameter : operation_.parameters()) {
+    if (parameter.role.arg == role.arg) return &parameter;
+  }
+  return nullptr;
+}
+
+const dnnl_memory* Execution::find_memory(const Role& role) const {
+  for (const dnnl_exec_arg_t& argument : arguments_) {
+    if (argument.arg == role.arg && argument.memory != nullptr) return argument.memory;
+  }
+  return nullptr;
+}
+
+Buffer Execution::buffer(const Parameter& parameter) const {
+  const dnnl_memory* memory = find_memory(parameter.role);
+  return {parameter.desc, memory != nullptr ? memory->handle : nullptr, parameter.engine->device};
+}
+
+Buffer Execution::buffer(const Role& role) const { return buffer(required(find_parameter(role), role.name)); }
+
+Buffer Execution::staged(const Role& role, dnnl_data_type_t type) {
+  const Buffer original = buffer(role);
+  StandIn& stand_in =
+      stand_ins_.emplace_front(StandIn{role, describe(original.desc->ndims, original.desc->dims, type)});
+  lay_out(stand_in.desc, row_major_order(stand_in.desc.ndims));
+  if (!scratch_) scratch_.emplace();
+  stand_in.buffer = {&stand_in.desc, scratch_->take<char>(extent_in_bytes(stand_in.desc)), original.device};
+  if (detail::tracing()) {
+    detail::trace(
+        detail::text(dnnl_prim_kind2str(operation_.kind()), ": ", role.name, " goes through a row-major copy"));
+  }
+  if (!role.written) copy(original, stand_in.buffer, context_);
+  return stand_in.buffer;
+}
+
+Buffer Execution::plain(const Role& role) {
+  const Buffer original = buffer(role);
+  return is_plain(*original.desc) ? original : staged(role, original.desc->data_type);
+}
+
+std::optional<View> Execution::plain_if_declared(const Role& role) {
+  if (find_parameter(role) == nullptr) return std::nullopt;
+  return plain(role).view();
+}
+
+void Execution::finish() {
+  for (const StandIn& stand_in : stand_ins_) {
+    if (stand_in.role.written) copy(stand_in.buffer, buffer(stand_in.role), context_);
+  }
+  for (const Parameter& parameter : operation_.parameters()) {
+    if (parameter.role.written) zero_padding(buffer(parameter), context_);
+  }
+}
+
+}  // namespace tenon::onednn

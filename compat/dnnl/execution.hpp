@@ -1,0 +1,54 @@
+#pragma once
+
+#include <forward_list>
+#include <optional>
+#include <span>
+
+#include "dnnl/buffer.hpp"
+#include "dnnl/operation.hpp"
+#include "tenon/detail/scratch.hpp"
+
+namespace tenon::onednn {
+
+/// One run of an operation: finds the client's buffers, and stands in for those that an operator cannot use as they
+/// are.
+class Execution {
+ public:
+  /// Checks that `arguments` hold all that `operation` needs. Others among them are ignored.
+  Execution(const Operation& operation, const dnnl_stream& stream, std::span<const dnnl_exec_arg_t> arguments);
+
+  const Context& context() const { return context_; }
+
+  /// The client's buffer, in the layout that the operation declared.
+  Buffer buffer(const Role& role) const;
+
+  /// A row-major stand-in of `type`. An input's is filled now, and an output's is copied back by `finish`.
+  Buffer staged(const Role& role, dnnl_data_type_t type);
+
+  /// The client's buffer if it has no blocks, and otherwise a stand-in.
+  Buffer plain(const Role& role);
+  std::optional<View> plain_if_declared(const Role& role);
+
+  /// Completes the outputs: copies stand-ins back, and zeroes padding.
+  void finish();
+
+ private:
+  struct StandIn {
+    Role role;
+    Desc desc;
+    Buffer buffer;
+  };
+
+  const Parameter* find_parameter(const Role& role) const;
+  const dnnl_memory* find_memory(const Role& role) const;
+  Buffer buffer(const Parameter& parameter) const;
+  void check(const Parameter& parameter) const;
+
+  const Operation& operation_;
+  std::span<const dnnl_exec_arg_t> arguments_;
+  Context context_;
+  std::optional<detail::Scratch> scratch_;
+  std::forward_list<StandIn> stand_ins_;
+};
+
+}  // namespace tenon::onednn

@@ -1,0 +1,31 @@
+/* Engines, streams and process-wide settings. Part of dnnl.h. */
+#pragma once
+
+/* Tenon's addition: why this thread's latest failed call failed. Weak, so that a program built with these headers
+ * also loads on oneDNN, where its address is null. */
+__attribute__((weak)) const char* tenon_last_error(void);
+
+const dnnl_version_t* dnnl_version(void);
+
+/* All engines of one kind and index are the same object, so they cost nothing and mix freely. */
+size_t dnnl_engine_get_count(dnnl_engine_kind_t kind);
+dnnl_status_t dnnl_engine_create(dnnl_engine_t* engine, dnnl_engine_kind_t kind, size_t index);
+dnnl_status_t dnnl_engine_get_kind(dnnl_engine_t engine, dnnl_engine_kind_t* kind);
+dnnl_status_t dnnl_engine_destroy(dnnl_engine_t engine);
+
+/* Work on the CPU is finished when its call returns, and any number of threads may share a stream. */
+dnnl_status_t dnnl_stream_create(dnnl_stream_t* stream, dnnl_engine_t engine, unsigned flags);
+dnnl_status_t dnnl_stream_get_engine(const_dnnl_stream_t stream, dnnl_engine_t* engine);
+dnnl_status_t dnnl_stream_wait(dnnl_stream_t stream);
+dnnl_status_t dnnl_stream_destroy(dnnl_stream_t stream);
+
+/* The mode that new attributes start with. */
+dnnl_status_t dnnl_get_default_fpmath_mode(dnnl_fpmath_mode_t* mode);
+dnnl_status_t dnnl_set_default_fpmath_mode(dnnl_fpmath_mode_t mode);
+
+/* Tenon caches nothing and compiles nothing at run time, so these are accepted and have no effect. */
+dnnl_status_t dnnl_get_primitive_cache_capacity(int* capacity);
+dnnl_status_t dnnl_set_primitive_cache_capacity(int capacity);
+dnnl_status_t dnnl_set_jit_dump(int enable);
+dnnl_status_t dnnl_set_jit_profiling_flags(unsigned flags);
+dnnl_status_t dnnl_set_jit_profiling_jitdumpdir(const char* directory);

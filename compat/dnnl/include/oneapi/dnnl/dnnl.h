@@ -1,0 +1,24 @@
+/* oneDNN 2.6's C API, as Tenon offers it. docs/onednn.md lists what is supported.
+ *
+ * A function that returns a status writes its results only on success. Destroying a null handle succeeds. */
+#pragma once
+
+#include "oneapi/dnnl/dnnl_config.h"
+#include "oneapi/dnnl/dnnl_types.h"
+#include "oneapi/dnnl/dnnl_version.h"
+
+#pragma GCC visibility push(default)
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#include "oneapi/dnnl/c/attributes.h"
+#include "oneapi/dnnl/c/memory.h"
+#include "oneapi/dnnl/c/operations.h"
+#include "oneapi/dnnl/c/primitives.h"
+#include "oneapi/dnnl/c/runtime.h"
+
+#ifdef __cplusplus
+}
+#endif
+#pragma GCC visibility pop

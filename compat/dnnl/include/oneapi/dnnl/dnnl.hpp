@@ -1,0 +1,15 @@
+// oneDNN 2.6's C++ API, as Tenon offers it: C++11 wrappers over dnnl.h. docs/onednn.md lists what is supported.
+#pragma once
+
+// Clients have come to rely on these being included.
+#include <algorithm>
+#include <cstdlib>
+#include <iterator>
+
+#include "oneapi/dnnl/cpp/inner_product.hpp"
+#include "oneapi/dnnl/cpp/prelu.hpp"
+#include "oneapi/dnnl/cpp/reorder.hpp"
+
+namespace oneapi {
+namespace dnnl = ::dnnl;  // NOLINT(misc-unused-alias-decls)
+}

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "dnnl/attributes.hpp"
+#include "dnnl/desc.hpp"
+
+namespace tenon::onednn {
+
+class Execution;
+
+/// The part that a tensor plays in a primitive: how execution names it, and which query describes it.
+struct Role {
+  const char* name;
+  int arg;
+  dnnl_query_t query;
+  int index;
+  bool written;
+};
+
+namespace role {
+inline constexpr Role src{"src", DNNL_ARG_SRC, dnnl_query_src_md, 0, false};
+inline constexpr Role weights{"weights", DNNL_ARG_WEIGHTS, dnnl_query_weights_md, 0, false};
+inline constexpr Role bias{"bias", DNNL_ARG_BIAS, dnnl_query_weights_md, 1, false};
+inline constexpr Role dst{"dst", DNNL_ARG_DST, dnnl_query_dst_md, 0, true};
+inline constexpr Role diff_src{"diff_src", DNNL_ARG_DIFF_SRC, dnnl_query_diff_src_md, 0, true};
+inline constexpr Role diff_weights{"diff_weights", DNNL_ARG_DIFF_WEIGHTS, dnnl_query_diff_weights_md, 0, true};
+inline constexpr Role diff_bias{"diff_bias", DNNL_ARG_DIFF_BIAS, dnnl_query_diff_weights_md, 1, true};
+inline constexpr Role diff_dst{"diff_dst", DNNL_ARG_DIFF_DST, dnnl_query_diff_dst_md, 0, false};
+}  // namespace role
+
+/// A tensor that an operation must be given.
+struct Parameter {
+  Role role;
+  const Desc* desc;
+  dnnl_engine* engine;
+  int64_t bytes;
+};
+
+/// What a client asks of `dnnl_primitive_desc_create`, apart from the operation's own descriptor.
+struct Request {
+  dnnl_engine& engine;
+  const dnnl_primitive_attr* attr;
+};
+
+/// A checked request with every `any` settled. It never changes, so primitive descriptors and primitives share it.
+class Operation {
+ public:
+  virtual ~Operation() = default;
+  Operation(const Operation&) = delete;
+  Operation& operator=(const Operation&) = delete;
+
+  virtual void execute(Execution& execution) const = 0;
+  /// The operation's descriptor, for kinds that have one.
+  virtual const void* op_desc() const { return nullptr; }
+  virtual dnnl_prop_kind_t prop_kind() const { return dnnl_prop_kind_undef; }
+
+  dnnl_primitive_kind_t kind() const { return kind_; }
+  dnnl_engine* engine() const { return engine_; }
+  const dnnl_primitive_attr& attr() const { return attr_; }
+  std::span<const Parameter> parameters() const { return parameters_; }
+
+ protected:
+  Operation(dnnl_primitive_kind_t kind, const Request& request);
+
+  /// Declares a tensor, unless `desc` is the zero descriptor. `desc` is a member of this object.
+  void declare(const Role& role, const Desc& desc, dnnl_engine* engine = nullptr);
+
+ private:
+  dnnl_primitive_kind_t kind_;
+  dnnl_engine* engine_;
+  dnnl_primitive_attr attr_;
+  std::vector<Parameter> parameters_;
+};
+
+/// An operation that keeps a copy of its descriptor, and settles the formats in it.
+template <class OpDesc>
+class Described : public Operation {
+ public:
+  const void* op_desc() const override { return &desc_; }
+  dnnl_prop_kind_t prop_kind() const override { return desc_.prop_kind; }
+
+ protected:
+  Described(const void* desc, const Request& request)
+      : Operation(static_cast<const OpDesc*>(desc)->primitive_kind, request),
+        desc_(*static_cast<const OpDesc*>(desc)) {}
+
+  OpDesc desc_;
+};
+
+using SharedOperation = std::shared_ptr<const Operation>;
+
+SharedOperation make_inner_product(const void* desc, const Request& request);
+SharedOperation make_prelu(const void* desc, const Request& request);
+
+inline bool is_forward(dnnl_prop_kind_t kind) {
+  return kind == dnnl_forward_training || kind == dnnl_forward_inference;
+}
+
+/// `kind`, if it is a forward one.
+dnnl_prop_kind_t checked_forward(dnnl_prop_kind_t kind);
+
+/// If `desc` is `any`, makes it plain, with its axes in `order`.
+void settle(Desc& desc, const Dims& order);
+
+}  // namespace tenon::onednn
+
+struct dnnl_primitive_desc {
+  tenon::onednn::SharedOperation operation;
+};

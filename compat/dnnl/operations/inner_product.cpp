@@ -1,0 +1,178 @@
+#include "tenon/inner_product.hpp"
+
+#include "dnnl/execution.hpp"
+#include "tenon/detail/inner_product.hpp"
+
+namespace tenon::onednn {
+namespace {
+
+/// The four tensors of a layer. In a backward pass, some stand for their gradients.
+template <class T>
+struct Layer {
+  T src;
+  T weights;
+  T bias;
+  T dst;
+};
+
+struct Direction {
+  Layer<Desc dnnl_inner_product_desc_t::*> fields;
+  Layer<const Role*> roles;  // The bias is null where there can be none.
+};
+
+Direction direction_of(dnnl_prop_kind_t kind) {
+  using D = dnnl_inner_product_desc_t;
+  if (kind == dnnl_backward_data) {
+    return {{&D::diff_src_desc, &D::weights_desc, &D::bias_desc, &D::diff_dst_desc},
+            {&role::diff_src, &role::weights, nullptr, &role::diff_dst}};
+  }
+  if (kind == dnnl_backward_weights) {
+    return {{&D::src_desc, &D::diff_weights_desc, &D::diff_bias_desc, &D::diff_dst_desc},
+            {&role::src, &role::diff_weights, &role::diff_bias, &role::diff_dst}};
+  }
+  checked_forward(kind);
+  return {{&D::src_desc, &D::weights_desc, &D::bias_desc, &D::dst_desc},
+          {&role::src, &role::weights, &role::bias, &role::dst}};
+}
+
+/// A descriptor is refused for its shapes alone; types wait for the primitive descriptor, as in oneDNN.
+enum class Checking { shapes, shapes_and_types };
+
+void check(dnnl_prop_kind_t kind, const Layer<const Desc*>& layer, Checking checking) {
+  const Layer<const Role*> roles = direction_of(kind).roles;
+  const auto outline = [&](const Desc* desc, const Role* role) {
+    const Layout layout = outline_of(required(desc, role->name), role->name);
+    return checking == Checking::shapes && layout.type() != Type::f32 ? Layout(Type::f32, layout.shape()) : layout;
+  };
+  const Layout src = outline(layer.src, roles.src);
+  const Layout weights = outline(layer.weights, roles.weights);
+  const Layout dst = outline(layer.dst, roles.dst);
+  if (kind == dnnl_backward_data) return detail::check_inner_product_backward_data(dst, weights, src);
+
+  const bool has_bias = layer.bias != nullptr && !is_zero(*layer.bias);
+  const std::optional<Layout> bias = has_bias ? std::optional(outline(layer.bias, roles.bias)) : std::nullopt;
+  if (is_forward(kind)) return detail::check_inner_product(src, weights, bias ? &*bias : nullptr, dst);
+  detail::check_inner_product_backward_weights(src, dst, weights, bias ? &*bias : nullptr);
+}
+
+void initialise(dnnl_inner_product_desc_t* result, dnnl_prop_kind_t kind, const Layer<const Desc*>& layer) {
+  check(kind, layer, Checking::shapes);
+  const auto fields = direction_of(kind).fields;
+  dnnl_inner_product_desc_t desc{dnnl_inner_product, kind};
+  desc.*fields.src = *layer.src;
+  desc.*fields.weights = *layer.weights;
+  desc.*fields.dst = *layer.dst;
+  if (layer.bias != nullptr && !is_zero(*layer.bias)) desc.*fields.bias = *layer.bias;
+  desc.accum_data_type = layer.weights->data_type == dnnl_s8 ? dnnl_s32 : dnnl_f32;
+  required(result, "desc") = desc;
+}
+
+/// Axis 0 first, then the input axes as `model` has them, so that a row of src and a row of weights agree.
+Dims rows_like(const Desc& model) {
+  Dims order = {0};
+  for (const int64_t axis : axis_order(model)) {
+    if (axis != 0) order.push_back(axis);
+  }
+  return order;
+}
+
+int64_t packed_block(const Desc& weights) {
+  int64_t inputs = 1;
+  for (int axis = 1; axis < weights.ndims; ++axis) inputs *= weights.dims[axis];
+  return detail::packed_block(type_from(weights.data_type, "weights"), weights.dims[0], inputs);
+}
+
+bool is_packed(const Desc& weights) {
+  const dnnl_blocking_desc_t& blocking = weights.format_desc.blocking;
+  return blocking.inner_nblks == 1 && blocking.inner_idxs[0] == 0 && blocking.inner_blks[0] == packed_block(weights) &&
+         weights.padded_dims[0] % blocking.inner_blks[0] == 0;
+}
+
+/// [blocks of outputs, inputs..., outputs in a block], padding included.
+View packed_view(const Buffer& weights) {
+  const dnnl_blocking_desc_t& blocking = weights.desc->format_desc.blocking;
+  Dims shape = shape_of(*weights.desc);
+  Dims strides(blocking.strides, blocking.strides + shape.size());
+  shape[0] = (shape[0] + blocking.inner_blks[0] - 1) / blocking.inner_blks[0];
+  shape.push_back(blocking.inner_blks[0]);
+  strides.push_back(1);
+  return weights.view(0, shape, strides);
+}
+
+class InnerProduct final : public Described<dnnl_inner_product_desc_t> {
+ public:
+  InnerProduct(const void* desc, const Request& request) : Described(desc, request) {
+    const auto [fields, roles] = direction_of(desc_.prop_kind);
+    Desc& src = desc_.*fields.src;
+    Desc& weights = desc_.*fields.weights;
+    Desc& bias = desc_.*fields.bias;
+    Desc& dst = desc_.*fields.dst;
+    check(desc_.prop_kind, {&src, &weights, &bias, &dst}, Checking::shapes_and_types);
+    require_neutral(attr(), "inner_product");
+
+    if (is_any(src)) lay_out(src, rows_like(weights));
+    if (is_any(weights)) {
+      const Block block{0, is_forward(desc_.prop_kind) ? packed_block(weights) : 0};
+      lay_out(weights, rows_like(src), std::span(&block, block.size > 0 ? 1 : 0));
+    }
+    settle(dst, {0, 1});
+    packed_ = is_packed(weights);
+
+    declare(*roles.src, src);
+    declare(*roles.weights, weights);
+    declare(*roles.dst, dst);
+    if (roles.bias != nullptr) {
+      settle(bias, {0});
+      declare(*roles.bias, bias);
+    }
+  }
+
+  void execute(Execution& run) const override {
+    const auto plain = [&](const Role& role) { return run.plain(role).view(); };
+    if (desc_.prop_kind == dnnl_backward_data) {
+      return inner_product_backward_data(plain(role::diff_dst), plain(role::weights), plain(role::diff_src),
+                                         {run.context()});
+    }
+    if (desc_.prop_kind == dnnl_backward_weights) {
+      return inner_product_backward_weights(
+          plain(role::src), plain(role::diff_dst), plain(role::diff_weights),
+          {.context = run.context(), .diff_bias = run.plain_if_declared(role::diff_bias)});
+    }
+    const InnerProductOptions options{.context = run.context(), .bias = run.plain_if_declared(role::bias)};
+    if (packed_)
+      return detail::inner_product_packed(plain(role::src), packed_view(run.buffer(role::weights)), plain(role::dst),
+                                          options);
+    inner_product(plain(role::src), plain(role::weights), plain(role::dst), options);
+  }
+
+ private:
+  bool packed_;
+};
+
+}  // namespace
+
+SharedOperation make_inner_product(const void* desc, const Request& request) {
+  return std::make_shared<InnerProduct>(desc, request);
+}
+
+extern "C" {
+
+dnnl_status_t dnnl_inner_product_forward_desc_init(dnnl_inner_product_desc_t* desc, dnnl_prop_kind_t prop_kind,
+                                                   const Desc* src, const Desc* weights, const Desc* bias,
+                                                   const Desc* dst) {
+  return guarded([&] { initialise(desc, checked_forward(prop_kind), {src, weights, bias, dst}); });
+}
+
+dnnl_status_t dnnl_inner_product_backward_data_desc_init(dnnl_inner_product_desc_t* desc, const Desc* diff_src,
+                                                         const Desc* weights, const Desc* diff_dst) {
+  return guarded([&] { initialise(desc, dnnl_backward_data, {diff_src, weights, nullptr, diff_dst}); });
+}
+
+dnnl_status_t dnnl_inner_product_backward_weights_desc_init(dnnl_inner_product_desc_t* desc, const Desc* src,
+                                                            const Desc* diff_weights, const Desc* diff_bias,
+                                                            const Desc* diff_dst) {
+  return guarded([&] { initialise(desc, dnnl_backward_weights, {src, diff_weights, diff_bias, diff_dst}); });
+}
+
+}  // extern "C"
+}  // namespace tenon::onednn

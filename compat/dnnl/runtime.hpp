@@ -1,0 +1,22 @@
+#pragma once
+
+#include "dnnl.h"
+#include "tenon/device.hpp"
+
+/// There is one for each device, and it lives forever.
+struct dnnl_engine {
+  tenon::Device device;
+};
+
+struct dnnl_stream {
+  dnnl_engine* engine;
+};
+
+namespace tenon::onednn {
+
+dnnl_fpmath_mode_t default_fpmath_mode();
+
+/// `mode`, if it is one of the enum's values.
+dnnl_fpmath_mode_t checked(dnnl_fpmath_mode_t mode);
+
+}  // namespace tenon::onednn
