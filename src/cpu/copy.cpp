@@ -1,7 +1,9 @@
 #include "cpu/copy.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
+#include <tuple>
 
 #include "core/loop_plan.hpp"
 #include "core/memory.hpp"
@@ -14,19 +16,69 @@ namespace {
 
 enum Operand { dst_operand, src_operand };
 
-// One piece of work: large enough to hide the cost of a call, and small enough to share evenly.
-constexpr int64_t tile_elements = 16384;
-// A transposing tile reads from this many cache lines at once, which must stay in L1.
-constexpr int64_t transposed_columns = 64;
+// A thread's piece of work is a box: large enough to hide the cost of starting it, and small enough to stay in L2.
+// Between the two it grows for as long as there are enough boxes to share.
+constexpr int64_t least_box_elements = 16384;
+constexpr int64_t most_box_elements = 65536;
+constexpr int64_t least_boxes = 32;
+// Smaller planes, and shorter rows to convert, cost more to start than to move.
+constexpr int64_t least_plane_elements = 64;
+constexpr int64_t least_converted_columns = 16;
 // A strided conversion passes through two buffers of this many elements, which must stay in L1.
-constexpr int64_t staged_elements = 1024;
+constexpr int64_t staged_elements = 2048;
+// Staged pieces are at least this wide where the plane is, so that transposing them fills registers.
+constexpr int64_t staged_columns = 64;
 
-/// Makes the source's fastest axis the plan's second. Returns whether that is faster than the first.
-bool pair_fastest_axes(LoopPlan& plan) {
+int longest_axis(const LoopPlan& plan, int first) {
+  return static_cast<int>(std::ranges::max_element(plan.axes + first, plan.axes + plan.rank, {}, &LoopAxis::size) -
+                          plan.axes);
+}
+
+/// Puts first the two axes that the kernels should see, and returns how many rows they should see at once.
+///
+/// Those are the fastest axes of the two sides, unless they make a tiny plane. Longer ones then take their place, and
+/// since several planes now share each cache line, they go in pieces that stay in L1.
+int64_t choose_plane(LoopPlan& plan) {
   const int fastest = fastest_axis(plan, src_operand);
-  if (fastest == 0 || plan.axes[0].strides[src_operand] == 0) return false;
-  move_inward(plan, fastest, 1);
-  return true;
+  if (fastest > 0 && plan.axes[0].strides[src_operand] != 0) move_inward(plan, fastest, 1);
+  const auto tiny = [&] { return plan.rank > 2 && plan.axes[0].size * plan.axes[1].size < least_plane_elements; };
+  if (!tiny()) return plan.axes[1].size;
+
+  move_inward(plan, longest_axis(plan, 1), 1);
+  if (LoopAxis& other = plan.axes[longest_axis(plan, 2)]; tiny() && other.size > plan.axes[0].size) {
+    std::swap(plan.axes[0], other);
+  }
+  return max(staged_elements / (plan.axes[0].size * loop_count(plan, 2)), least_plane_elements);
+}
+
+/// How far a box reaches along each axis. It grows on whichever side has the shorter runs in memory.
+Dims choose_box(const LoopPlan& plan) {
+  Dims box;
+  int order[2][max_rank];  // Each side's axes, fastest first.
+  for (int axis = 0; axis < plan.rank; ++axis) {
+    box.push_back(1);
+    order[dst_operand][axis] = order[src_operand][axis] = axis;
+  }
+  std::ranges::sort(order[src_operand], order[src_operand] + plan.rank, {}, [&](int axis) {
+    const int64_t stride = plan.axes[axis].strides[src_operand];
+    return std::pair(stride == 0 ? INT64_MAX : std::abs(stride), axis);
+  });
+
+  const int64_t enough = std::clamp(loop_count(plan) / least_boxes, least_box_elements, most_box_elements);
+  for (int64_t elements = 1; elements < enough;) {
+    int64_t shortest = INT64_MAX;
+    int next = 0;
+    for (const int* side : order) {
+      int64_t run = box[*side];
+      while (box[*side] == plan.axes[*side].size) run *= box[*++side];
+      if (run < shortest) std::tie(shortest, next) = std::pair(run, *side);
+    }
+    // No sliver is left over.
+    const int64_t reach = 3 * box[next] >= plan.axes[next].size ? plan.axes[next].size : 2 * box[next];
+    elements = (elements >> std::countr_zero(static_cast<std::uint64_t>(box[next]))) * reach;
+    box[next] = reach;
+  }
+  return box;
 }
 
 }  // namespace
@@ -39,10 +91,12 @@ PlaneCopier::PlaneCopier(Type from, Type to)
       convert_(from == to ? nullptr : kernels().copy.convert(from, to)) {}
 
 void PlaneCopier::operator()(const PlaneCopy& plane) const {
+  if (plane.rows == 0 || plane.columns == 0) return;
   if (convert_ == nullptr) return move_src_(plane);
-  if (plane.src_column == 1 && plane.dst_column == 1) return convert_(plane);
+  const bool long_rows = plane.columns >= least_converted_columns || plane.rows == 1;
+  if (plane.src_column == 1 && plane.dst_column == 1 && long_rows) return convert_(plane);
 
-  const int64_t columns = min(plane.columns, plane.rows == 1 ? staged_elements : transposed_columns);
+  const int64_t columns = min(plane.columns, max(staged_elements / plane.rows / staged_columns, 1) * staged_columns);
   const int64_t rows = staged_elements / columns;
   for (int64_t row = 0; row < plane.rows; row += rows) {
     for (int64_t column = 0; column < plane.columns; column += columns) {
@@ -58,14 +112,24 @@ void PlaneCopier::operator()(const PlaneCopy& plane) const {
 
 void PlaneCopier::operator()(std::span<const LoopAxis> axes, const void* src, void* dst) const {
   LoopPlan plan = plan_loops(axes);
-  pair_fastest_axes(plan);
+  const int64_t rows_at_once = choose_plane(plan);
   const LoopAxis& columns = plan.axes[0];
   const LoopAxis& rows = plan.axes[1];
   LoopCursor plane(plan, 2, 0);
-  for (int64_t left = loop_count(plan, 2); left > 0; --left, plane.next()) {
-    (*this)({rows.size, columns.size, advance(src, plane.offset(src_operand) * src_size_), rows.strides[src_operand],
-             columns.strides[src_operand], advance(dst, plane.offset(dst_operand) * dst_size_),
-             rows.strides[dst_operand], columns.strides[dst_operand]});
+  for (int64_t row = 0; row < rows.size; row += rows_at_once) {
+    const auto offset = [&](Operand side) { return plane.offset(side) + row * rows.strides[side]; };
+    for (int64_t left = loop_count(plan, 2); left > 0; --left, plane.next()) {
+      (*this)({
+          .rows = min(rows_at_once, rows.size - row),
+          .columns = columns.size,
+          .src = advance(src, offset(src_operand) * src_size_),
+          .src_row = rows.strides[src_operand],
+          .src_column = columns.strides[src_operand],
+          .dst = advance(dst, offset(dst_operand) * dst_size_),
+          .dst_row = rows.strides[dst_operand],
+          .dst_column = columns.strides[dst_operand],
+      });
+    }
   }
 }
 
@@ -73,40 +137,42 @@ void PlaneCopier::convert_staged(const PlaneCopy& plane) const {
   alignas(cache_line) int64_t gathered[staged_elements];
   alignas(cache_line) int64_t converted[staged_elements];
   const auto [rows, columns, src, src_row, src_column, dst, dst_row, dst_column] = plane;
-  move_src_({rows, columns, src, src_row, src_column, gathered, columns, 1});
-  convert_({1, rows * columns, gathered, 0, 1, converted, 0, 1});
-  move_dst_({rows, columns, converted, columns, 1, dst, dst_row, dst_column});
+  const bool src_dense = src_column == 1 && (src_row == columns || rows == 1);
+  if (!src_dense) move_src_({rows, columns, src, src_row, src_column, gathered, columns, 1});
+  const void* const from = src_dense ? src : gathered;
+  if (dst_column == 1 && dst_row != columns && columns >= least_converted_columns) {
+    return convert_({rows, columns, from, columns, 1, dst, dst_row, 1});
+  }
+  const bool dst_dense = dst_column == 1 && (dst_row == columns || rows == 1);
+  convert_({1, rows * columns, from, 0, 1, dst_dense ? dst : converted, 0, 1});
+  if (!dst_dense) move_dst_({rows, columns, converted, columns, 1, dst, dst_row, dst_column});
 }
 
 void copy(const ConstView& src, const View& dst, const Context& context) {
   if (dst.count() == 0 || (src.type() == dst.type() && coincide(src, dst))) return;
-  LoopPlan plan = plan_loops(dst.shape(), {&dst, &src});
-  const bool transposing = pair_fastest_axes(plan);
-
-  const LoopAxis columns = plan.axes[0];
-  const LoopAxis rows = plan.axes[1];
-  const int64_t tile_columns = min(columns.size, transposing ? transposed_columns : tile_elements);
-  const int64_t tile_rows = min(rows.size, tile_elements / tile_columns);
-  plan.axes[0] = in_steps_of(columns, tile_columns);
-  plan.axes[1] = in_steps_of(rows, tile_rows);
-
-  const PlaneCopier copy_plane(src.type(), dst.type());
+  const LoopPlan plan = plan_loops(dst.shape(), {&dst, &src});
+  const PlaneCopier copier(src.type(), dst.type());
   const int64_t src_size = size_of(src.type());
   const int64_t dst_size = size_of(dst.type());
+  const auto copy_box = [&](const LoopAxis* axes, int64_t src_offset, int64_t dst_offset) {
+    copier(std::span(axes, plan.rank), advance(src.data(), src_offset * src_size),
+           advance(dst.data(), dst_offset * dst_size));
+  };
+  if (dst.count() <= least_box_elements)
+    return copy_box(plan.axes, plan.offsets[src_operand], plan.offsets[dst_operand]);
+
+  const Dims box = choose_box(plan);
+  LoopPlan boxes = plan;
+  for (int axis = 0; axis < plan.rank; ++axis) boxes.axes[axis] = in_steps_of(plan.axes[axis], box[axis]);
   const int threads = threads_for(context, nanoseconds_to_move(dst.count() * (src_size + dst_size)));
-  parallel_for(threads, loop_count(plan), [&](int64_t begin, int64_t end) {
-    LoopCursor tile(plan, 0, begin);
-    for (int64_t i = begin; i < end; ++i, tile.next()) {
-      copy_plane({
-          .rows = min(tile_rows, rows.size - tile.coordinate(1) * tile_rows),
-          .columns = min(tile_columns, columns.size - tile.coordinate(0) * tile_columns),
-          .src = advance(src.data(), tile.offset(src_operand) * src_size),
-          .src_row = rows.strides[src_operand],
-          .src_column = columns.strides[src_operand],
-          .dst = advance(dst.data(), tile.offset(dst_operand) * dst_size),
-          .dst_row = rows.strides[dst_operand],
-          .dst_column = columns.strides[dst_operand],
-      });
+  parallel_for(threads, loop_count(boxes), [&](int64_t begin, int64_t end) {
+    LoopPlan inside = plan;
+    LoopCursor cursor(boxes, 0, begin);
+    for (int64_t i = begin; i < end; ++i, cursor.next()) {
+      for (int axis = 0; axis < plan.rank; ++axis) {
+        inside.axes[axis].size = min(box[axis], plan.axes[axis].size - cursor.coordinate(axis) * box[axis]);
+      }
+      copy_box(inside.axes, cursor.offset(src_operand), cursor.offset(dst_operand));
     }
   });
 }

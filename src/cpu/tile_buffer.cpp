@@ -21,7 +21,7 @@ TileBuffer::TileBuffer(const Tiling& tiling, const TileOperand& operand, int ind
     axes_[axis] = {size, {stride, count_, 0}, operand.role == Role::sum && stride == 0};
     count_ *= size;
   }
-  const int64_t columns = uniform ? 1 : tiling.step_elements() * tiling.row_steps();
+  const int64_t columns = uniform ? 1 : tiling.columns();
   row_bytes_ = one_row ? 0 : columns * size_of(operand.type);
 
   // For folding, the summed axes go outermost.
@@ -31,6 +31,7 @@ TileBuffer::TileBuffer(const Tiling& tiling, const TileOperand& operand, int ind
     for (Axis& axis : std::span(axes_, rank_)) {
       if (axis.summed != summed) continue;
       axis.strides[folded] = stride;
+      in_folding_order_ &= axis.size == 1 || axis.strides[buffer] == stride;
       stride *= axis.size;
     }
   }
@@ -67,9 +68,11 @@ void TileBuffer::write(int64_t offset, TileReach reach) const {
 
 void TileBuffer::clear() const { std::fill_n(memory_, count_, 0.0F); }
 
-void TileBuffer::fold(float* totals) const {
-  copy(buffer, memory_, folded, totals, {INT64_MAX, INT64_MAX});
+float* TileBuffer::fold() const {
+  float* const totals = in_folding_order_ ? memory_ : memory_ + buffer_elements;
+  if (!in_folding_order_) copy(buffer, memory_, folded, totals, {INT64_MAX, INT64_MAX});
   kernels().tile.fold(totals, count_ / total_count_, total_count_);
+  return totals;
 }
 
 void TileBuffer::write_totals(float* totals, int64_t offset, TileReach reach) const {

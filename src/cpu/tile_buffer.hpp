@@ -10,10 +10,11 @@ namespace tenon::cpu {
 /// the same. An `offset` is that of a tile's first element in the operand.
 class TileBuffer {
  public:
-  /// `memory` has room for `buffer_elements`.
+  /// The floats that `memory` must hold: the tile, and for a sum its totals and the values that they add to.
+  static constexpr int64_t room = 3 * buffer_elements;
+
   TileBuffer(const Tiling& tiling, const TileOperand& operand, int index, float* memory);
 
-  float* data() const { return memory_; }
   int64_t row_bytes() const { return row_bytes_; }
 
   /// Fetches a tile of the operand, unless it is still here.
@@ -24,8 +25,7 @@ class TileBuffer {
 
   void clear() const;
   int64_t total_count() const { return total_count_; }
-  /// `totals` has room for `buffer_elements`.
-  void fold(float* totals) const;
+  float* fold() const;
   /// Spoils `totals`, which has room for twice their number.
   void write_totals(float* totals, int64_t offset, TileReach reach) const;
 
@@ -49,6 +49,7 @@ class TileBuffer {
   int64_t count_ = 1;
   int64_t total_count_ = 1;
   int64_t row_bytes_;
+  bool in_folding_order_ = true;
 
   int64_t held_offset_ = 0;
   TileReach held_reach_ = {};

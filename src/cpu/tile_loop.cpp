@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <bit>
-#include <optional>
+#include <memory>
 
+#include "core/memory.hpp"
 #include "core/threads.hpp"
 #include "cpu/copy.hpp"
 #include "cpu/kernels.hpp"
@@ -18,25 +19,67 @@ constexpr int64_t least_task_elements = 32768;
 // and into about this many at most, which keeps 64 threads evenly busy and bounds the partial sums.
 constexpr int64_t most_tasks = 256;
 
+// The longest row that is prefetched whole during the one before it.
+constexpr int64_t prefetched_row_bytes = 4096;
+
+// Tensors that outgrow a last-level cache together are not worth keeping in it. One Intel core gains nothing from
+// bypassing the cache, so there it waits until the tensors are surely too large.
+int64_t least_streaming_bytes() { return int64_t{__builtin_cpu_is("amd") ? 48 : 96} << 20; }
+
 using Operands = std::span<const TileOperand>;
 using Kernel = FunctionRef<void(const Tile&)>;
 
 bool is_wanted_sum(const TileOperand& operand) { return operand.role == Role::sum && operand.view != nullptr; }
 
+int64_t bytes_of(Operands operands) {
+  int64_t bytes = 0;
+  for (const TileOperand& operand : operands) {
+    if (operand.view != nullptr) bytes += operand.view->count() * size_of(operand.view->type());
+  }
+  return bytes;
+}
+
+/// Whether outputs may bypass the caches, as far as their addresses allow.
+bool streaming_pays(const Tiling& tiling, Operands operands) {
+  if (bytes_of(operands) < least_streaming_bytes()) return false;
+  for (int i = 0; i < std::ssize(operands); ++i) {
+    if (operands[i].role != Role::output) continue;
+    // A line that is written in part, or that was just read, goes through the cache anyway.
+    const auto shares_memory = [&](const TileOperand& other) {
+      return other.role == Role::input && other.view->data() == operands[i].view->data();
+    };
+    const bool ragged = tiling.columns() % aligned_elements != 0;
+    if (tiling.staged(i) || ragged || std::ranges::any_of(operands, shares_memory)) return false;
+  }
+  return true;
+}
+
+/// Whether prefetching goes by rows, because they are short and apart. Otherwise it runs straight on.
+bool prefetches_rows(const Tiling& tiling, int operand, int64_t size) {
+  return !tiling.one_row() && tiling.row_stride(operand) != tiling.columns() &&
+         tiling.columns() * size <= prefetched_row_bytes;
+}
+
 /// One thread's buffers, and its walk through tiles.
 class Worker {
  public:
   Worker(const Tiling& tiling, Operands operands, Kernel kernel)
-      : tiling_(tiling), operands_(operands), kernel_(kernel) {
+      : tiling_(tiling), operands_(operands), kernel_(kernel), streaming_pays_(streaming_pays(tiling, operands)) {
     tile_.uniform = tiling.uniform();
     for (int i = 0; i < std::ssize(operands); ++i) {
       if (tiling.staged(i)) {
-        const TileBuffer& buffer = buffers_[i].emplace(tiling, operands[i], i, scratch_.take<float>(buffer_elements));
-        tile_.data[i] = buffer.data();
-        tile_.row_bytes[i] = buffer.row_bytes();
+        auto* const memory = scratch_.take<float>(TileBuffer::room);
+        buffers_[i] = std::construct_at(scratch_.take<TileBuffer>(1), tiling, operands[i], i, memory);
+        tile_.data[i] = memory;
+        tile_.row_bytes[i] = buffers_[i]->row_bytes();
+        tile_.ahead_bytes[i] = 0;
       } else {
-        tile_.row_bytes[i] = tiling.row_stride(i) * size_of(operands[i].type);
+        const int64_t size = size_of(operands[i].type);
+        tile_.row_bytes[i] = tiling.row_stride(i) * size;
+        by_rows_[i] = prefetches_rows(tiling, i, size);
+        tile_.ahead_bytes[i] = by_rows_[i] ? tile_.row_bytes[i] : prefetch_bytes;
       }
+      tile_.last_ahead_bytes[i] = tile_.ahead_bytes[i];
     }
   }
 
@@ -48,34 +91,54 @@ class Worker {
       if (operands_[i].role == Role::sum) buffers_[i]->clear();
     }
     LoopCursor cursor(tiling_.tiles(), 0, begin);
-    for (int64_t tile = begin; tile < end; ++tile, cursor.next()) run_tile(cursor);
+    for (int64_t tile = begin; tile < end; ++tile) run_tile(cursor);
   }
 
  private:
-  void run_tile(const LoopCursor& cursor) {
+  // Leaves the cursor on the next tile.
+  void run_tile(LoopCursor& cursor) {
     const TileReach reach = tiling_.reach_at(cursor);
+    int64_t offsets[max_loop_operands];
+    for (int i = 0; i < max_loop_operands; ++i) offsets[i] = cursor.offset(i);
+    cursor.next();
+
     tile_.count = tiling_.step_elements() * reach.cut * reach.outer;
     tile_.columns = tiling_.step_elements() * min(reach.cut, tiling_.row_steps());
     for (int i = 0; i < std::ssize(operands_); ++i) {
       const auto& [role, view, type, accumulate] = operands_[i];
-      if (!buffers_[i]) {
-        tile_.data[i] = const_cast<void*>(advance(view->data(), cursor.offset(i) * size_of(type)));
+      if (buffers_[i] == nullptr) {
+        tile_.data[i] = const_cast<void*>(advance(view->data(), offsets[i] * size_of(type)));
       } else if (role == Role::input || role == Role::parameter) {
-        buffers_[i]->read(cursor.offset(i), reach);
+        buffers_[i]->read(offsets[i], reach);
+      }
+      if (by_rows_[i]) {
+        tile_.last_ahead_bytes[i] =
+            (cursor.offset(i) - offsets[i]) * size_of(type) - (reach.outer - 1) * tile_.row_bytes[i];
       }
     }
+    tile_.streaming = streaming_pays_ && outputs_are_aligned();
     kernel_(tile_);
     for (int i = 0; i < std::ssize(operands_); ++i) {
       const auto& [role, view, type, accumulate] = operands_[i];
-      if (buffers_[i] && role == Role::output && view != nullptr) buffers_[i]->write(cursor.offset(i), reach);
+      if (buffers_[i] != nullptr && role == Role::output && view != nullptr) buffers_[i]->write(offsets[i], reach);
     }
+  }
+
+  bool outputs_are_aligned() const {
+    for (int i = 0; i < std::ssize(operands_); ++i) {
+      const auto address = reinterpret_cast<std::intptr_t>(tile_.data[i]);
+      if (operands_[i].role == Role::output && (address | tile_.row_bytes[i]) % cache_line != 0) return false;
+    }
+    return true;
   }
 
   const Tiling& tiling_;
   Operands operands_;
   Kernel kernel_;
+  bool streaming_pays_;
   detail::Scratch scratch_;
-  std::optional<TileBuffer> buffers_[max_loop_operands];
+  TileBuffer* buffers_[max_loop_operands] = {};  // Null for an operand that is used where it lies.
+  bool by_rows_[max_loop_operands] = {};
   Tile tile_;
 };
 
@@ -101,15 +164,13 @@ void run_with_sums(const Tiling& tiling, Operands operands, Kernel kernel, int64
   }
 
   parallel_for(threads, groups * chunks, [&](int64_t begin, int64_t end) {
-    detail::Scratch own;
-    auto* const totals = own.take<float>(2 * buffer_elements);
     Worker worker(tiling, operands, kernel);
     for (int64_t task = begin; task < end; ++task) {
       worker.run(first_tile(task), first_tile(task + 1));
       for (int i = 0; i < std::ssize(operands); ++i) {
         if (!is_wanted_sum(operands[i])) continue;
         const TileBuffer& sum = worker.buffer(i);
-        sum.fold(totals);
+        float* const totals = sum.fold();
         if (chunks == 1) {
           write_totals(sum, i, task, totals);
         } else {
@@ -145,11 +206,8 @@ void for_each_tile(const Dims& shape, Operands operands, Kernel kernel, const Co
   if (count == 0) return write_empty_sums(operands, context);
 
   const Tiling tiling(shape, operands);
-  int64_t nanoseconds = 0;
-  for (const TileOperand& operand : operands) {
-    if (operand.view != nullptr) nanoseconds += nanoseconds_to_move(operand.view->count() * sizeof(float));
-  }
-  const int threads = threads_for(context, nanoseconds);
+  // Narrow elements take about as long as floats, since they are computed as floats.
+  const int threads = threads_for(context, nanoseconds_to_move(count * sizeof(float)) * (std::ssize(operands) - 1));
   if (std::ranges::any_of(operands, is_wanted_sum)) return run_with_sums(tiling, operands, kernel, count, threads);
   parallel_for(threads, loop_count(tiling.tiles()),
                [&](int64_t begin, int64_t end) { Worker(tiling, operands, kernel).run(begin, end); });

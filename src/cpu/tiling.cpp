@@ -16,8 +16,6 @@ constexpr int64_t short_row = 16;
 constexpr int64_t least_reuse = 4;
 // A transposing tile reads from this many cache lines at once, which must stay in L1.
 constexpr int64_t transposed_columns = 64;
-// Rows of a multiple of this many elements start on a cache line, whatever their type.
-constexpr int64_t aligned_elements = 64;
 // A tile that needs no buffer grows until there are this many to share among threads, up to the size that hides the
 // cost of starting one.
 constexpr int64_t least_tiles = 64;
@@ -157,11 +155,10 @@ void Tiling::choose_rows(bool transposing) {
     break;
   }
 
-  const int64_t columns = step_elements_ * row_steps_;
-  int64_t most = max(std::clamp(count_ / least_tiles, 2 * buffer_elements, largest_tile) / columns, 1);
+  int64_t most = max(std::clamp(count_ / least_tiles, 2 * buffer_elements, largest_tile) / columns(), 1);
   for (int operand = 0; operand < std::ssize(operands_); ++operand) {
     if (!staged(operand) || axis(row_axis).strides[operand] == 0) continue;
-    most = min(most, buffer_elements / (uniform_ && !per_element(operand) ? 1 : columns));
+    most = min(most, buffer_elements / (uniform_ && !per_element(operand) ? 1 : columns()));
   }
 
   if (row_axis == cut_axis_) {

@@ -21,6 +21,9 @@ struct TileOperand {
 /// The most elements that an operand's buffer holds. A few such buffers must stay in L1.
 inline constexpr int64_t buffer_elements = 2048;
 
+/// Rows of a multiple of this many elements start on a cache line, whatever their type.
+inline constexpr int64_t aligned_elements = 64;
+
 /// How far a tile reaches along the only two axes that it may cover in part.
 struct TileReach {
   int64_t cut;
@@ -46,6 +49,8 @@ class Tiling {
   int64_t row_steps() const { return row_steps_; }
   /// The number of elements in one step of the cut axis.
   int64_t step_elements() const { return step_elements_; }
+  int64_t columns() const { return step_elements_ * row_steps_; }
+  bool one_row() const { return reach_ == TileReach{row_steps_, 1}; }
   /// The reach of a tile that meets no edge.
   TileReach reach() const { return reach_; }
 

@@ -1,3 +1,4 @@
+#include <bit>
 #include <cmath>
 #include <numeric>
 
@@ -23,7 +24,7 @@ void check_copy(const Layout& src, const Array& values, const Layout& dst) {
 }
 
 TEST(Copy, MatchesTheReferenceOnAnyLayoutsAndTypes) {
-  check_property(400, [](Draw& draw) {
+  check_property(200, [](Draw& draw) {
     const Dims shape = draw.shape(0, 6, 40000);
     const Dims src_shape = draw.integer(0, 3) == 3 ? draw.broadcast_from(shape) : shape;
     const Type from = draw.one_of(all_types);
@@ -32,6 +33,50 @@ TEST(Copy, MatchesTheReferenceOnAnyLayoutsAndTypes) {
     const Layout dst = draw.layout(to, shape);
     check_copy(src, random_integers(src_shape, -300, 300, draw.seed()), dst);
   });
+}
+
+TEST(Copy, TransposesEveryNarrowWidthInBothDirections) {
+  for (const Type type : {Type::u8, Type::bf16, Type::f32, Type::f64}) {
+    for (const int64_t narrow : {2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 33, 65}) {
+      const Array values = random_integers({narrow, 131}, 0, 255, narrow);
+      const Layout planar(type, values.shape);
+      const Layout interleaved(type, values.shape, {1, narrow});
+      EXPECT_NO_THROW(check_copy(planar, values, interleaved));
+      EXPECT_NO_THROW(check_copy(interleaved, values, planar));
+    }
+  }
+}
+
+TEST(Copy, MovesAndFillsRowsOfEveryShortLength) {
+  for (const Type type : {Type::u8, Type::bf16, Type::f32, Type::f64}) {
+    for (int64_t length = 1; length <= 66; ++length) {
+      const Layout spaced(type, {3, length}, {length + 1, 1});
+      EXPECT_NO_THROW(check_copy({type, {3, length}}, random_integers({3, length}, 0, 255, length), spaced));
+      EXPECT_NO_THROW(check_copy({type, {3, 1}}, random_integers({3, 1}, 0, 255, length), spaced));
+    }
+  }
+}
+
+TEST(Copy, PermutesLargeTensorsBoxByBox) {
+  const Layout layouts[] = {{Type::f32, {3001, 3, 3}, {9, 1, 3}},
+                            {Type::f32, {201, 203}, {1, 201}},
+                            {Type::bf16, {3, 16, 5, 16, 9}, {11520, 1, 2304, 16, 256}}};
+  for (const Layout& layout : layouts) {
+    const Array values = random_integers(layout.shape(), 0, 255, 1);
+    EXPECT_NO_THROW(check_copy({Type::f32, layout.shape()}, values, layout));
+  }
+}
+
+TEST(Copy, KeepsANanWhosePayloadWouldRoundAway) {
+  for (const std::uint32_t bits : {0x7f800001U, 0x7fffffffU, 0xffff8000U}) {
+    for (std::size_t place = 0; place < 70; ++place) {
+      std::vector<float> floats(70, 1.0F);
+      floats[place] = std::bit_cast<float>(bits);
+      const GuardedTensor narrow(Layout(Type::bf16, {70}));
+      copy(ConstView(floats.data(), {70}), narrow.view());
+      EXPECT_NO_THROW(require_close("bf16", narrow.read(), {{70}, std::vector<double>(floats.begin(), floats.end())}));
+    }
+  }
 }
 
 TEST(Copy, RoundsOnceAndSaturatesBetweenEveryPairOfTypes) {

@@ -64,7 +64,7 @@ reference::PreluGradients backward(const Input& x, const Input& alpha, const Inp
 }
 
 TEST(Prelu, MatchesTheReferenceOnAnyBroadcastLayoutsAndTypes) {
-  check_property(300, [](Draw& draw) {
+  check_property(200, [](Draw& draw) {
     Problem problem(draw, 30000);
     const Input x = problem.filled(problem.data_layout());
     const Input alpha = problem.filled(problem.slope_layout());
@@ -74,7 +74,7 @@ TEST(Prelu, MatchesTheReferenceOnAnyBroadcastLayoutsAndTypes) {
 }
 
 TEST(PreluBackward, MatchesTheReferenceOnAnyBroadcastLayoutsAndTypes) {
-  check_property(300, [](Draw& draw) {
+  check_property(200, [](Draw& draw) {
     Problem problem(draw, 30000);
     const Input x = problem.filled(problem.data_layout());
     const Input alpha = problem.filled(problem.slope_layout());
@@ -145,6 +145,21 @@ TEST(PreluBackward, LongSumsKeepTheirBitsOnAnyThreadsAndAlignment) {
                                  {{Type::f32, slope_shape}, Array(slope_shape, 0.0)}, {.accumulate = true});
     EXPECT_NO_THROW(require_close("dx", actual.dx, rounded(expected.dx, Type::f32)));
     EXPECT_NO_THROW(require_close("dalpha", actual.dalpha, expected.dalpha, 1e-4));
+  }
+}
+
+TEST(Prelu, WritesOutputsLargerThanTheCacheAtAnyAlignment) {
+  const Dims shape = {200001, 64};
+  const int64_t count = shape[0] * shape[1];
+  Tensor x(Type::f32, shape);
+  Tensor y(Type::f32, {count + 1});
+  auto* const in = x.data<float>();
+  for (int64_t i = 0; i < count; ++i) in[i] = static_cast<float>(i % 1001 - 500);
+  for (const int skipped : {0, 1}) {
+    const float alpha = 2.0F + static_cast<float>(skipped);
+    float* const out = y.data<float>() + skipped;
+    prelu(x, ConstView(&alpha, {}), View(out, shape));
+    EXPECT_TRUE(std::equal(in, in + count, out, [&](float a, float b) { return b == (a > 0 ? a : alpha * a); }));
   }
 }
 

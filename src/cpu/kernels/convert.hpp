@@ -2,7 +2,8 @@
 
 // Conversion of a contiguous run between any two element types.
 
-#include "cpu/simd/simd.hpp"
+#include "cpu/kernels/copy.hpp"
+#include "cpu/simd/block.hpp"
 
 namespace tenon::cpu::TENON_TARGET {
 
@@ -58,9 +59,23 @@ TENON_INLINE To convert_wide(From x) {
 
 /// to[i] = from[i], rounded once. Equal element sizes may convert in place.
 template <class From, class To>
-void convert(const From* from, To* to, int64_t count) {
-  if constexpr (exact_in_f32<From> && sizeof(To) <= 4) {
-    for_each_vector(count, [&](int64_t i, auto extent) { store(to + i, load(from + i, extent), extent); });
+[[gnu::noinline]] void convert(const From* from, To* to, int64_t count) {
+  constexpr bool one_is_float = std::is_same_v<From, float> || std::is_same_v<To, float>;
+  if constexpr (one_is_float && exact_in_f32<From> && sizeof(To) <= 4) {
+    int64_t done = 0;
+    for (; done + block_elements <= count; done += block_elements) {
+      prefetch_run<block_elements>(from + done, prefetch_bytes);
+      prefetch_run<block_elements>(to + done, prefetch_bytes);
+      F32 block[block_vectors];
+      TENON_UNROLL
+      for (int v = 0; v < block_vectors; ++v) block[v] = load(from + done + v * lanes);
+      store_block(to + done, block);
+    }
+#pragma GCC unroll 1
+    for (; done < count; done += lanes) {
+      const Part part(min(lanes, count - done));
+      store(to + done, load(from + done, part), part);
+    }
   } else if constexpr (sizeof(From) >= 4 && sizeof(To) >= 4) {
     for (int64_t i = 0; i < count; ++i) {
       From value;
@@ -69,8 +84,8 @@ void convert(const From* from, To* to, int64_t count) {
       __builtin_memcpy(to + i, &converted, sizeof converted);
     }
   } else {
-    constexpr int64_t piece = 256;
-    float floats[piece];
+    constexpr int64_t piece = 1024;
+    alignas(64) float floats[piece];
     for (int64_t start = 0; start < count; start += piece) {
       const int64_t length = min(piece, count - start);
       if constexpr (exact_in_f32<From>) {

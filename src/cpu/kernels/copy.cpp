@@ -1,59 +1,10 @@
 #include "cpu/kernels/copy.hpp"
 
 #include "cpu/kernels/convert.hpp"
-#include "cpu/simd/simd.hpp"
+#include "cpu/kernels/transpose.hpp"
 
 namespace tenon::cpu::TENON_TARGET {
 namespace {
-
-template <class T, class Extent>
-TENON_INLINE I32 load_bits(const T* from, Extent extent) {
-  if constexpr (sizeof(T) == 4) {
-    return load_raw(from, extent);
-  } else {
-    return widen(load_raw(from, extent));
-  }
-}
-
-template <class T, class Extent>
-TENON_INLINE void store_bits(T* to, I32 bits, Extent extent) {
-  if constexpr (sizeof(T) == 4) {
-    store_raw(to, bits, extent);
-  } else {
-    store_raw(to, narrow<T>(bits), extent);
-  }
-}
-
-template <class T, class Rows, class Columns>
-TENON_INLINE void transpose_square(const T* src, int64_t src_column, T* dst, int64_t dst_row, Rows rows,
-                                   Columns columns) {
-  I32 square[lanes];
-  TENON_UNROLL
-  for (int i = 0; i < lanes; ++i) square[i] = i < columns.count ? load_bits(src + i * src_column, rows) : I32{};
-  transpose(square);
-  TENON_UNROLL
-  for (int i = 0; i < lanes; ++i) {
-    if (i < rows.count) store_bits(dst + i * dst_row, square[i], columns);
-  }
-}
-
-// The source is contiguous down a column and the destination along a row.
-template <class T>
-void transpose_plane(const PlaneCopy plane) {
-  for (int64_t row = 0; row < plane.rows; row += lanes) {
-    for (int64_t column = 0; column < plane.columns; column += lanes) {
-      const T* src = static_cast<const T*>(plane.src) + row + column * plane.src_column;
-      T* dst = static_cast<T*>(plane.dst) + row * plane.dst_row + column;
-      const int64_t rows = min(lanes, plane.rows - row);
-      const int64_t columns = min(lanes, plane.columns - column);
-      if (rows == lanes && columns == lanes) {
-        transpose_square(src, plane.src_column, dst, plane.dst_row, Whole{}, Whole{});
-      } else {
-        transpose_square(src, plane.src_column, dst, plane.dst_row, Part(rows), Part(columns));
-      }
-    }
-  }
-}
 
 template <class From, class To, class Row>
 TENON_INLINE void for_each_row(const PlaneCopy plane, Row visit) {
@@ -62,25 +13,82 @@ TENON_INLINE void for_each_row(const PlaneCopy plane, Row visit) {
   }
 }
 
-template <class T>
-void move_plane(const PlaneCopy& copy) {
-  const PlaneCopy plane = copy;
-  if (plane.dst_column == 1 && plane.src_column == 1) {
-    return for_each_row<T, T>(plane,
-                              [&](const T* src, T* dst) { __builtin_memcpy(dst, src, plane.columns * sizeof(T)); });
+// Rows of this many bytes pay for a call of the C library, which knows each CPU's best way to move them.
+constexpr int64_t library_row_bytes = 1024;
+
+/// Calls `visit` with the longest vector of `T`, up to a register, that `count` elements fill.
+template <class T, int bytes = sizeof(I32), class Visit>
+TENON_INLINE void with_longest_piece(int64_t count, Visit visit) {
+  if constexpr (bytes > sizeof(T)) {
+    if (count < int64_t{bytes / sizeof(T)}) return with_longest_piece<T, bytes / 2>(count, visit);
   }
-  if (plane.dst_column == 1 && plane.src_column == 0) {
-    return for_each_row<T, T>(plane, [&](const T* src, T* dst) {
-      const T value = *src;
-      for (int64_t i = 0; i < plane.columns; ++i) dst[i] = value;
-    });
-  }
-  if constexpr (sizeof(T) <= 4) {
-    if (plane.dst_column == 1 && plane.src_row == 1) return transpose_plane<T>(plane);
-  }
+  typedef T Piece __attribute__((vector_size(bytes)));
+  visit(Piece{});
+}
+
+/// Writes each row in pieces, of which the last may overlap its neighbour. `piece_at(src, i)` gives their contents.
+template <class T, class Piece, class PieceAt>
+TENON_INLINE void write_rows(const PlaneCopy& plane, PieceAt piece_at) {
+  constexpr int64_t length = sizeof(Piece) / sizeof(T);
+  const int64_t last = plane.columns - length;
   for_each_row<T, T>(plane, [&](const T* src, T* dst) {
+    const auto write = [&](int64_t i) {
+      const Piece piece = piece_at(src, i);
+      __builtin_memcpy(dst + i, &piece, sizeof piece);
+    };
+    if constexpr (sizeof(Piece) == sizeof(I32)) {
+      for (int64_t i = 0; i < last; i += length) {
+        prefetch_run<length>(dst + i, prefetch_bytes);
+        write(i);
+      }
+    } else {
+      write(0);
+    }
+    write(last);
+  });
+}
+
+template <class T>
+void copy_rows(const PlaneCopy& plane) {
+  const int64_t bytes = plane.columns * sizeof(T);
+  if (bytes >= library_row_bytes) {
+    return for_each_row<T, T>(plane, [&](const T* src, T* dst) { __builtin_memcpy(dst, src, bytes); });
+  }
+  with_longest_piece<T>(plane.columns, [&]<class Piece>(Piece /*tag*/) {
+    write_rows<T, Piece>(plane, [](const T* src, int64_t i) {
+      Piece piece;
+      __builtin_memcpy(&piece, src + i, sizeof piece);
+      return piece;
+    });
+  });
+}
+
+template <class T>
+void fill_rows(const PlaneCopy& plane) {
+  with_longest_piece<T>(plane.columns, [&]<class Piece>(Piece zeros) {
+    write_rows<T, Piece>(plane, [=](const T* src, int64_t /*i*/) { return zeros + *src; });
+  });
+}
+
+template <class T>
+void move_elements(const PlaneCopy plane) {
+  for_each_row<T, T>(plane, [&](const T* src, T* dst) {
+#pragma GCC unroll 4
     for (int64_t i = 0; i < plane.columns; ++i) dst[i * plane.dst_column] = src[i * plane.src_column];
   });
+}
+
+template <class T>
+void move_plane(const PlaneCopy& plane) {
+  if (plane.dst_column == 1) {
+    if (plane.src_column == 1) return copy_rows<T>(plane);
+    if (plane.src_row == 1 && transpose_narrow<T>(plane)) return;
+    if (plane.src_column == 0) return fill_rows<T>(plane);
+    if (plane.src_row == 1 && transpose_squares<T>(plane)) return;
+  }
+  const auto [rows, columns, src, src_row, src_column, dst, dst_row, dst_column] = plane;
+  const bool along_rows = columns >= min(rows, lanes);
+  move_elements<T>(along_rows ? plane : PlaneCopy{columns, rows, src, src_column, src_row, dst, dst_column, dst_row});
 }
 
 template <class From, class To>

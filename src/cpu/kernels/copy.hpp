@@ -5,7 +5,10 @@
 
 namespace tenon::cpu {
 
-/// dst[row, column] = src[row, column]. Strides are in elements.
+/// How far a loop that runs straight through memory prefetches: enough to hide the latency, and well within L1.
+inline constexpr int64_t prefetch_bytes = 2048;
+
+/// dst[row, column] = src[row, column]. Strides are in elements. Kernels take no empty plane.
 struct PlaneCopy {
   int64_t rows;
   int64_t columns;

@@ -3,7 +3,7 @@
 // The vector loop of every streaming operator: it applies a formula to a tile.
 
 #include "cpu/kernels/tile.hpp"
-#include "cpu/simd/simd.hpp"
+#include "cpu/simd/block.hpp"
 
 namespace tenon::cpu::TENON_TARGET {
 
@@ -25,79 +25,142 @@ using Sum = Port<Role::sum, float>;
 template <class T>
 using Lanes = Vector<std::conditional_t<std::is_same_v<T, int32_t>, int32_t, float>>;
 
-/// Moves one operand between a tile's rows and `value`, which the formula reads or sets.
+/// Moves one operand between a tile's rows and `values`, which the formula reads or sets.
 template <class P, bool uniform_tile>
 class Stream {
   using T = typename P::Element;
   static constexpr Role role = P::role;
   static constexpr bool uniform = uniform_tile && (role == Role::parameter || role == Role::sum);
-  static constexpr bool raw = std::is_same_v<T, int32_t>;
 
  public:
   TENON_INLINE Stream(const Tile& tile, int operand)
-      : row_(static_cast<T*>(tile.data[operand])), row_bytes_(tile.row_bytes[operand]) {}
+      : row_(static_cast<T*>(tile.data[operand])),
+        row_bytes_(tile.row_bytes[operand]),
+        tile_(tile),
+        operand_(operand) {}
 
-  TENON_INLINE void begin_row() {
-    if constexpr (uniform && role == Role::parameter) value = splat(*row_);
-    total_ = F32{};
+  TENON_INLINE void begin_row(bool last) {
+    ahead_bytes_ = last ? tile_.last_ahead_bytes[operand_] : tile_.ahead_bytes[operand_];
+    if constexpr (uniform) held_ = role == Role::parameter ? splat(*row_) : F32{};
+  }
+
+  /// Outputs are fetched too: stores retire in order, so one that misses holds up all behind it.
+  template <int elements>
+  TENON_INLINE void look_ahead(int64_t i, bool streaming) const {
+    if (role == Role::input || (role == Role::output && !streaming)) prefetch_run<elements>(row_ + i, ahead_bytes_);
   }
 
   template <class Extent>
-  TENON_INLINE void read(int64_t i, Extent extent) {
-    if constexpr (role == Role::input && raw) {
+  TENON_INLINE void read(int64_t i, Extent extent, Lanes<T>& value) const {
+    if constexpr (role == Role::parameter && uniform) {
+      value = held_;
+    } else if constexpr (role == Role::input && std::is_same_v<T, int32_t>) {
       value = load_raw(row_ + i, extent);
-    } else if constexpr (role == Role::input || (role == Role::parameter && !uniform)) {
+    } else if constexpr (role == Role::input || role == Role::parameter) {
       value = load(row_ + i, extent);
     }
   }
 
   template <class Extent>
-  TENON_INLINE void write(int64_t i, Extent extent) {
-    if constexpr (role == Role::output && raw) {
+  TENON_INLINE void write(int64_t i, Extent extent, Lanes<T> value) {
+    if constexpr (role == Role::output && std::is_same_v<T, int32_t>) {
       store_raw(row_ + i, value, extent);
     } else if constexpr (role == Role::output) {
       store(row_ + i, value, extent);
     } else if constexpr (role == Role::sum && uniform) {
-      total_ += within(extent, value);
+      held_ += value;
     } else if constexpr (role == Role::sum) {
       store(row_ + i, load(row_ + i, extent) + value, extent);
     }
   }
 
+  /// Writes `tail`, of which only the `fresh` lanes are not yet counted.
+  template <class Extent>
+  TENON_INLINE void write_tail(int64_t i, Extent extent, I32 fresh) {
+    write(i, extent, role == Role::sum ? select(fresh, tail, Lanes<T>{}) : tail);
+  }
+
+  TENON_INLINE void write_block(int64_t i, bool streaming) {
+    if constexpr (role == Role::output) {
+      store_block(row_ + i, values, streaming);
+    } else if constexpr (role == Role::sum && uniform) {
+      held_ += (values[0] + values[1]) + (values[2] + values[3]);
+    } else {
+      TENON_UNROLL
+      for (int v = 0; v < block_vectors; ++v) write(i + v * lanes, Whole{}, values[v]);
+    }
+  }
+
   TENON_INLINE void end_row() {
-    if constexpr (uniform && role == Role::sum) *row_ += sum_lanes(total_);
+    if constexpr (uniform && role == Role::sum) *row_ += sum_lanes(held_);
     row_ = static_cast<T*>(advance(row_, row_bytes_));
   }
 
-  Lanes<T> value = {};
+  Lanes<T> values[block_vectors] = {};
+  Lanes<T> tail = {};
 
  private:
-  TENON_INLINE static F32 within(Whole /*extent*/, F32 x) { return x; }
-  TENON_INLINE static F32 within(Part part, F32 x) {
-    I32 lane;
-    TENON_UNROLL
-    for (int i = 0; i < lanes; ++i) lane[i] = i;
-    return select(lane < part.count, x, F32{});
-  }
-
   T* row_;
   int64_t row_bytes_;
-  F32 total_ = {};
+  const Tile& tile_;
+  int operand_;
+  int64_t ahead_bytes_ = 0;
+  F32 held_ = {};  // A uniform parameter, or the running total of a uniform sum.
 };
 
+TENON_INLINE I32 lane_numbers() {
+  I32 numbers = {};
+  TENON_UNROLL
+  for (int lane = 0; lane < lanes; ++lane) numbers[lane] = lane;
+  return numbers;
+}
+
+template <class Formula, class... Streams>
+TENON_INLINE void map_whole_vectors(int64_t length, bool streaming, Formula formula, Streams&... streams) {
+  int64_t i = 0;
+  for (; i + block_elements <= length; i += block_elements) {
+    (streams.template look_ahead<block_elements>(i, streaming), ...);
+    TENON_UNROLL
+    for (int v = 0; v < block_vectors; ++v) {
+      (streams.read(i + v * lanes, Whole{}, streams.values[v]), ...);
+      formula(streams.values[v]...);
+    }
+    (streams.write_block(i, streaming), ...);
+  }
+#pragma GCC unroll 1
+  for (; i + lanes <= length; i += lanes) {
+    (streams.template look_ahead<lanes>(i, false), ...);
+    (streams.read(i, Whole{}, streams.values[0]), ...);
+    formula(streams.values[0]...);
+    (streams.write(i, Whole{}, streams.values[0]), ...);
+  }
+}
+
+// A row's tail is a whole vector that ends with the row, since a masked store stalls the next row's loads. It is read
+// first, because an operator that works in place overwrites the lanes that it shares with its neighbour.
 template <class Formula, class... Streams>
 TENON_INLINE void map_rows(const Tile& tile, Formula formula, Streams... streams) {
   const int64_t columns = tile.columns;
   for (int64_t left = tile.count; left > 0; left -= columns) {
-    (streams.begin_row(), ...);
-    for_each_vector(
-        min(columns, left), [&](int64_t i, auto extent) __attribute__((always_inline)) {
-          (streams.read(i, extent), ...);
-          formula(streams.value...);
-          (streams.write(i, extent), ...);
-        });
+    const int64_t length = min(columns, left);
+    const int rest = static_cast<int>(length & (lanes - 1));
+    (streams.begin_row(left <= columns), ...);
+    if (length < lanes) {
+      (streams.read(0, Part(rest), streams.tail), ...);
+      formula(streams.tail...);
+      (streams.write_tail(0, Part(rest), lane_numbers() < rest), ...);
+    } else {
+      if (rest != 0) {
+        (streams.template look_ahead<lanes>(length - lanes, false), ...);
+        (streams.read(length - lanes, Whole{}, streams.tail), ...);
+        formula(streams.tail...);
+      }
+      map_whole_vectors(length, tile.streaming, formula, streams...);
+      if (rest != 0) (streams.write_tail(length - lanes, Whole{}, lane_numbers() >= lanes - rest), ...);
+    }
     (streams.end_row(), ...);
   }
+  if (tile.streaming) finish_streaming();
 }
 
 /// Calls `formula` on each vector of `tile`, with one argument per port. It sets those of outputs and sums.

@@ -19,8 +19,11 @@ struct Tile {
   int64_t count;
   int64_t columns;
   bool uniform;
+  bool streaming;  ///< Whether outputs bypass the caches. Their rows then start on cache lines.
   void* data[max_loop_operands];
-  int64_t row_bytes[max_loop_operands];  ///< From one row to the next.
+  int64_t row_bytes[max_loop_operands];         ///< From one row to the next.
+  int64_t ahead_bytes[max_loop_operands];       ///< From an element to one that is worth prefetching by then.
+  int64_t last_ahead_bytes[max_loop_operands];  ///< The same in the last row.
 };
 
 using TileKernel = void (*)(const Tile&);

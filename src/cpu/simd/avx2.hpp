@@ -80,4 +80,29 @@ TENON_INLINE I64 compress(I64 x, unsigned bits) {
 TENON_INLINE I32 round_to_int(F32 x) { return bits_as<I32>(_mm256_cvtps_epi32(x)); }
 TENON_INLINE F32 fma(F32 a, F32 b, F32 c) { return _mm256_fmadd_ps(a, b, c); }
 
+TENON_INLINE F32 at_most(F32 x, F32 limit) { return _mm256_min_ps(limit, x); }
+TENON_INLINE bool any_nan(F32 a, F32 b) { return _mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_UNORD_Q)) != 0; }
+
+TENON_INLINE Halves split_halves(F32 a, F32 b) {
+  const __m256i low_then_high =
+      _mm256_broadcastsi128_si256(_mm_set_epi32(0x0f0e0b0a, 0x07060302, 0x0d0c0908, 0x05040100));
+  const __m256i first = _mm256_shuffle_epi8(bits_as<__m256i>(a), low_then_high);
+  const __m256i second = _mm256_shuffle_epi8(bits_as<__m256i>(b), low_then_high);
+  return {bits_as<Words>(__builtin_shufflevector(first, second, 0, 2, 4, 6)),
+          bits_as<Words>(__builtin_shufflevector(first, second, 1, 3, 5, 7))};
+}
+
+template <class T>
+TENON_INLINE I32 pack_bytes(const I32 (&x)[4]) {
+  const __m256i first = _mm256_packs_epi32(bits_as<__m256i>(x[0]), bits_as<__m256i>(x[1]));
+  const __m256i second = _mm256_packs_epi32(bits_as<__m256i>(x[2]), bits_as<__m256i>(x[3]));
+  const I32 bytes = bits_as<I32>(T(-1) < 0 ? _mm256_packs_epi16(first, second) : _mm256_packus_epi16(first, second));
+  return __builtin_shufflevector(bytes, bytes, 0, 4, 1, 5, 2, 6, 3, 7);
+}
+
+TENON_INLINE void stream_raw(void* to, I32 bits) {
+  _mm256_stream_si256(static_cast<__m256i*>(to), bits_as<__m256i>(bits));
+}
+TENON_INLINE void finish_streaming() { _mm_sfence(); }
+
 }  // namespace tenon::cpu::TENON_TARGET

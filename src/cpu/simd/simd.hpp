@@ -6,10 +6,15 @@
 //   load_raw, store_raw     with a Part: no memory past it is touched, and the other lanes load as zero
 //   widen(x), narrow<T>(x)  between 8- or 16-bit lanes and I32; `narrow` takes values that fit
 //   from_f16, to_f16        rounding to nearest even
-//   round_to_int(x)         to nearest even, for values that fit
+//   round_to_int(x)         to nearest even, for values under 2^31; NaN and those below the range give the lowest I32
 //   sign_bits(x)            bit i is the sign of lane i of an I64
 //   compress(x, bits)       the lanes of an I64 whose bits are set, moved to the front; the rest are unspecified
 //   fma(a, b, c)            a * b + c, rounded once where the hardware can
+//   at_most(x, limit)       the lesser, or NaN where x is
+//   any_nan(a, b)           whether either has a NaN in any lane
+//   split_halves(a, b)      see Halves
+//   pack_bytes<T>(x)        four I32 into one register of 8-bit lanes, in order, saturating
+//   stream_raw(to, bits)    an aligned store past the caches; other threads see it after finish_streaming()
 
 #include <type_traits>
 #include <utility>
@@ -39,7 +44,7 @@ template <class T>
 TENON_INLINE I32 saturate(F32 x) {
   x = select(x == x, x, F32{});  // NOLINT(misc-redundant-expression)
   if constexpr (sizeof(T) == 4) {
-    return select(x >= 0x1p31F, splat(INT32_MAX), round_to_int(select(x < -0x1p31F, splat(-0x1p31F), x)));
+    return select(x >= 0x1p31F, splat(INT32_MAX), round_to_int(x));
   } else {
     const F32 lowest = splat(std::is_signed_v<T> ? -128.0F : 0.0F);
     const F32 highest = lowest + 255.0F;

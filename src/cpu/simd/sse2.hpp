@@ -76,4 +76,29 @@ TENON_INLINE I64 compress(I64 x, unsigned bits) {
 TENON_INLINE I32 round_to_int(F32 x) { return bits_as<I32>(_mm_cvtps_epi32(x)); }
 TENON_INLINE F32 fma(F32 a, F32 b, F32 c) { return a * b + c; }
 
+TENON_INLINE F32 at_most(F32 x, F32 limit) { return _mm_min_ps(limit, x); }
+TENON_INLINE bool any_nan(F32 a, F32 b) { return _mm_movemask_ps(_mm_cmpunord_ps(a, b)) != 0; }
+
+// Sign-extended halves pass through the saturating pack unchanged.
+TENON_INLINE Halves split_halves(F32 a, F32 b) {
+  const auto first = bits_as<__m128i>(a);
+  const auto second = bits_as<__m128i>(b);
+  const auto high_halves = [](__m128i x, __m128i y) {
+    return bits_as<Words>(_mm_packs_epi32(_mm_srai_epi32(x, 16), _mm_srai_epi32(y, 16)));
+  };
+  return {high_halves(_mm_slli_epi32(first, 16), _mm_slli_epi32(second, 16)), high_halves(first, second)};
+}
+
+template <class T>
+TENON_INLINE I32 pack_bytes(const I32 (&x)[4]) {
+  const __m128i first = _mm_packs_epi32(bits_as<__m128i>(x[0]), bits_as<__m128i>(x[1]));
+  const __m128i second = _mm_packs_epi32(bits_as<__m128i>(x[2]), bits_as<__m128i>(x[3]));
+  return bits_as<I32>(T(-1) < 0 ? _mm_packs_epi16(first, second) : _mm_packus_epi16(first, second));
+}
+
+TENON_INLINE void stream_raw(void* to, I32 bits) {
+  _mm_stream_si128(static_cast<__m128i*>(to), bits_as<__m128i>(bits));
+}
+TENON_INLINE void finish_streaming() { _mm_sfence(); }
+
 }  // namespace tenon::cpu::TENON_TARGET

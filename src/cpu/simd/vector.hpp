@@ -45,6 +45,14 @@ using U32 = Vector<uint32_t>;
 
 /// A register of 64-bit integers: half as many lanes.
 using I64 = int64_t __attribute__((vector_size(sizeof(I32))));
+/// A register full of 16-bit lanes.
+using Words = uint16_t __attribute__((vector_size(sizeof(I32))));
+
+/// The lanes of two 32-bit vectors, in order, each cut in two.
+struct Halves {
+  Words low;
+  Words high;
+};
 
 /// The extent of an access to all lanes. Its counterpart `Part`, for the first few, is each instruction set's own.
 struct Whole {
