@@ -43,11 +43,13 @@ void validate_blocking(const Desc& desc, const char* name) {
   if (has_runtime_values(desc)) return;
 
   require(0 <= desc.offset0 && desc.offset0 < max_elements, name, "its offset is ", desc.offset0);
+  const bool empty = std::count(desc.dims, desc.dims + desc.ndims, 0) > 0;
   int64_t span = desc.offset0 + tile;
   for (int axis = 0; axis < desc.ndims; ++axis) {
     const int64_t padded = desc.padded_dims[axis];
     require(padded >= desc.dims[axis], name, "axis ", axis, " of size ", desc.dims[axis], " is padded to ", padded);
-    require(blocking.strides[axis] >= 0, name, "axis ", axis, " has the negative stride ", blocking.strides[axis]);
+    require(blocking.strides[axis] >= 0 || empty, name, "axis ", axis, " has the negative stride ",
+            blocking.strides[axis]);
     require_support(desc.padded_offsets[axis] == 0, name, "padding before an axis is not supported");
     if (padded > 1) span += checked_product((padded - 1) / block_size(desc, axis), blocking.strides[axis], name);
   }

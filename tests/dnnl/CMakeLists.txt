@@ -1,0 +1,34 @@
+tenon_add_suite(dnnl tenon::dnnl)
+target_sources(dnnl_tests PRIVATE support.cpp)
+
+add_executable(dnnl_c_client c_client.c)
+set_target_properties(dnnl_c_client PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+target_compile_options(dnnl_c_client PRIVATE -pedantic-errors)
+target_link_libraries(dnnl_c_client PRIVATE tenon::dnnl)
+add_test(NAME dnnl.c_client COMMAND dnnl_c_client)
+
+find_path(ONEDNN_INCLUDE_DIR oneapi/dnnl/dnnl_threadpool.h)
+find_library(ONEDNN_LIBRARY libdnnl.so.2)
+if(ONEDNN_LIBRARY)
+  file(STRINGS ${ONEDNN_INCLUDE_DIR}/oneapi/dnnl/dnnl_version.h onednn_is_2_6 REGEX "VERSION_MINOR 6$")
+endif()
+if(NOT onednn_is_2_6)
+  message(WARNING "oneDNN 2.6 is not installed, so the tests that compare with it are left out")
+  return()
+endif()
+
+set(our_headers ${PROJECT_SOURCE_DIR}/compat/dnnl/include)
+add_test(NAME onednn.headers COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/compare_headers.py
+                                     ${CMAKE_CXX_COMPILER} ${ONEDNN_INCLUDE_DIR} ${our_headers})
+
+# One C++11 source, built with each library's headers, and each build run on both libraries.
+foreach(headers IN ITEMS their our)
+  set(client dnnl_client_with_${headers}_headers)
+  add_executable(${client} client.cpp)
+  set_target_properties(${client} PROPERTIES CXX_STANDARD 11)
+  target_link_libraries(${client} PRIVATE ${ONEDNN_LIBRARY})
+  add_test(NAME onednn.${client} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/compare_libraries.sh
+                                         $<TARGET_FILE:${client}> $<TARGET_FILE_DIR:tenon_dnnl>)
+endforeach()
+target_include_directories(dnnl_client_with_their_headers SYSTEM PRIVATE ${ONEDNN_INCLUDE_DIR})
+target_include_directories(dnnl_client_with_our_headers PRIVATE ${our_headers})

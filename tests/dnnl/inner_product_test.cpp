@@ -1,0 +1,99 @@
+#include "reference/inner_product.hpp"
+
+#include <deque>
+
+#include "dnnl/support.hpp"
+
+namespace tenon::test {
+namespace {
+
+using Forward = dnnl::inner_product_forward;
+constexpr auto training = dnnl::prop_kind::forward_training;
+
+/// Runs `pd` on the given inputs, each laid out as `pd` chose, and gives the outputs.
+std::vector<Array> run(const dnnl::primitive_desc& pd, const std::vector<std::pair<int, Array>>& inputs,
+                       const std::vector<int>& outputs) {
+  std::deque<TestMemory> memories;
+  std::unordered_map<int, dnnl::memory> arguments;
+  for (const int arg : outputs) arguments[arg] = memories.emplace_back(pd.query_md(dnnl::query::exec_arg_md, arg));
+  for (const auto& [arg, values] : inputs)
+    arguments[arg] = memories.emplace_back(pd.query_md(dnnl::query::exec_arg_md, arg), values);
+  execute(pd, arguments);
+  std::vector<Array> results;
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    if (!memories[i].padding_is_zero()) throw std::runtime_error("the padding is not zero");
+    results.push_back(memories[i].read());
+  }
+  return results;
+}
+
+TEST(DnnlInnerProduct, MatchesTheReferenceOnAnyMixOfLayouts) {
+  check_property(60, [](Draw& draw) {
+    const bool image = draw.flag();
+    const Dims src_shape = image ? draw.shape(4, 4, 1500) : draw.shape(2, 2, 1500);
+    Dims weights_shape = src_shape;
+    const int64_t outputs = weights_shape[0] = draw.integer(1, 140);
+    const auto tag = [&] {
+      return image ? draw.one_of({Tag::any, Tag::abcd, Tag::acdb, Tag::cdba, Tag::aBcd8b, Tag::Abcd32a})
+                   : draw.one_of({Tag::any, Tag::ab, Tag::ba, Tag::AB16b32a});
+    };
+    const Desc src = describe(src_shape, tag());
+    const Desc weights = describe(weights_shape, tag());
+    const Desc bias = describe({outputs}, Tag::any);
+    const Desc dst = describe({src_shape[0], outputs}, draw.one_of({Tag::any, Tag::ab, Tag::ba}));
+    const Array x = random_integers(src_shape, -4, 4, draw.seed());
+    const Array w = random_integers(weights_shape, -4, 4, 1);
+    const Array b = random_integers({outputs}, -4, 4, 2);
+    const Array dy = random_integers({src_shape[0], outputs}, -4, 4, 3);
+
+    const Forward::primitive_desc forward({training, src, weights, bias, dst}, cpu_engine());
+    const auto y = run(forward, {{DNNL_ARG_SRC, x}, {DNNL_ARG_WEIGHTS, w}, {DNNL_ARG_BIAS, b}}, {DNNL_ARG_DST});
+    require_close("dst", y[0], reference::inner_product(x, w, b));
+
+    const dnnl::inner_product_backward_data::primitive_desc data({src, weights, dst}, cpu_engine(), forward);
+    const auto dx = run(data, {{DNNL_ARG_DIFF_DST, dy}, {DNNL_ARG_WEIGHTS, w}}, {DNNL_ARG_DIFF_SRC});
+    require_close("diff_src", dx[0], reference::inner_product_backward_data(dy, w));
+
+    const dnnl::inner_product_backward_weights::primitive_desc learn({src, weights, bias, dst}, cpu_engine(), forward);
+    const auto gradients =
+        run(learn, {{DNNL_ARG_SRC, x}, {DNNL_ARG_DIFF_DST, dy}}, {DNNL_ARG_DIFF_WEIGHTS, DNNL_ARG_DIFF_BIAS});
+    Array dw(weights_shape, 0.0);
+    Array db({outputs}, 0.0);
+    reference::inner_product_backward_weights(x, dy, dw, db);
+    require_close("diff_weights", gradients[0], dw);
+    require_close("diff_bias", gradients[1], db);
+  });
+}
+
+TEST(DnnlInnerProduct, ChoosesOneWeightLayoutForEveryBatchSize) {
+  const auto chosen = [](int64_t batch) {
+    return Forward::primitive_desc(
+        {training, describe({batch, 512}, Tag::any), describe({300, 512}, Tag::any), describe({batch, 300}, Tag::any)},
+        cpu_engine());
+  };
+  EXPECT_TRUE(chosen(1).weights_desc() == chosen(1000).weights_desc());
+  EXPECT_TRUE(chosen(7).src_desc() == describe({7, 512}, Tag::ab));
+  EXPECT_TRUE(chosen(7).bias_desc().is_zero());
+}
+
+TEST(DnnlInnerProduct, GivesTheBiasWhenThereAreNoInputs) {
+  const Forward::primitive_desc pd({training, describe({3, 0}, Tag::ab), describe({5, 0}, Tag::any),
+                                    describe({5}, Tag::a), describe({3, 5}, Tag::ab)},
+                                   cpu_engine());
+  const auto y = run(pd, {{DNNL_ARG_BIAS, Array({5}, {1, 2, 3, 4, 5})}}, {DNNL_ARG_DST});
+  for_each_index({3, 5}, [&](const Dims& index) { EXPECT_EQ(y[0][index], index[1] + 1); });
+}
+
+TEST(DnnlInnerProduct, RefusesShapesAtOnceAndTypesAtThePrimitiveDescriptor) {
+  const auto mismatched = [] {
+    return dnnl::inner_product_backward_data::desc(describe({32, 2048}, Tag::any), describe({512, 2048}, Tag::any),
+                                                   describe({32, 1000}, Tag::any));
+  };
+  EXPECT_TRUE(fails(mismatched, dnnl_invalid_arguments, "diff_dst is 32x1000 but weights is 512x2048"));
+  const Desc integers = describe({4, 4}, Tag::ab, DataType::s32);
+  const Forward::desc desc(training, integers, integers, integers);
+  EXPECT_TRUE(fails([&] { return Forward::primitive_desc(desc, cpu_engine()); }, dnnl_unimplemented, "i32"));
+}
+
+}  // namespace
+}  // namespace tenon::test

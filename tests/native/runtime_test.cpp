@@ -1,0 +1,133 @@
+// The promises that concern the process: no warm-up, bounded memory, and threads that are safe anywhere.
+
+#include <malloc.h>
+#include <omp.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cfenv>
+#include <fstream>
+#include <thread>
+
+#include "framework/property.hpp"
+#include "support/harness.hpp"
+#include "tenon/tenon.hpp"
+
+namespace tenon::test {
+namespace {
+
+/// Every operator, on a layer of the given size. Tensors are views of one pool, so the calls alone can allocate.
+class Workout {
+ public:
+  explicit Workout(int64_t most_elements) : pitch_(most_elements), pool_(7 * pitch_, 0.1F), indices_(pitch_) {}
+
+  /// Returns a number that depends on all the results.
+  float run(int64_t batch, int64_t inputs, int64_t outputs) {
+    const View x = slot(0, {batch, inputs});
+    const View w = slot(1, {outputs, inputs});
+    const View y = slot(2, {batch, outputs});
+    const View dx = slot(3, {batch, inputs});
+    const View dw = slot(4, {outputs, inputs});
+    const View alpha = slot(5, {1, outputs});
+    const View dalpha = slot(6, {1, outputs});
+    const Subscript rows = {ConstView(indices_.data(), {batch})};
+    fill(w, -0.3);
+    fill(alpha, 0.7);
+    getitem(w, rows, x);
+    inner_product(x, w, y);
+    prelu(y, alpha, y);
+    prelu_backward(y, alpha, y, y, dalpha);
+    inner_product_backward_data(y, w, dx);
+    inner_product_backward_weights(x, y, dw);
+    getitem_backward(dx, rows, dw, {.accumulate = true});
+    copy(dw, View(w.data<float>(), {outputs, inputs}, {1, outputs}));
+    return w.data<float>()[0];
+  }
+
+ private:
+  View slot(int index, const Dims& shape) { return {&pool_[index * pitch_], shape}; }
+
+  int64_t pitch_;
+  std::vector<float> pool_;
+  std::vector<std::int32_t> indices_;
+};
+
+int64_t heap_in_use() {
+  const struct mallinfo2 heap = mallinfo2();
+  return static_cast<int64_t>(heap.uordblks + heap.hblkhd);
+}
+
+/// The process' executable mappings: code made at run time would add to them.
+std::string executable_memory() {
+  std::ifstream maps("/proc/self/maps");
+  std::string found;
+  for (std::string line; std::getline(maps, line);) found += line[line.find(' ') + 3] == 'x' ? line : "";
+  return found;
+}
+
+TEST(NoWarmUp, AHundredThousandShapesLeaveNothingBehind) {
+  Workout workout(50 * 50);
+  const std::string code = executable_memory();
+  workout.run(50, 50, 40);
+  const int64_t heap = heap_in_use();
+  for_each_index({50, 50, 40}, [&](const Dims& size) { workout.run(size[0] + 1, size[1] + 1, size[2] + 1); });
+  constexpr int64_t allocator_slack = 64 << 10;
+  EXPECT_LE(heap_in_use(), heap + allocator_slack);
+  EXPECT_EQ(executable_memory(), code);
+}
+
+TEST(Scratch, IsAtMostEightMebibytesAThreadAndCanBeReleased) {
+  const ThreadScope scope(1);
+  Workout workout(3 << 20);
+  release_memory();
+  const int64_t before = heap_in_use();
+  for (const Dims& size : {Dims{8, 3000, 1000}, Dims{40000, 8, 70}, Dims{3, 900000, 3}, Dims{700, 700, 700}})
+    workout.run(size[0], size[1], size[2]);
+  EXPECT_LE(heap_in_use() - before, 8 << 20);
+  release_memory();
+  EXPECT_LE(heap_in_use() - before, 64 << 10);
+}
+
+TEST(Threads, AnyThreadMayCallAtAnyTime) {
+  const ThreadScope scope(3);
+  const auto result = [] { return Workout(10000).run(90, 70, 100); };
+  const float expected = result();
+  std::vector<float> results(7);
+  std::vector<std::thread> callers;
+  for (int i = 3; i < 7; ++i) callers.emplace_back([&, i] { results[i] = result(); });
+#pragma omp parallel for
+  for (int i = 0; i < 3; ++i) results[i] = result();
+  for (std::thread& caller : callers) caller.join();
+  EXPECT_EQ(std::count(results.begin(), results.end(), expected), 7);
+}
+
+TEST(Threads, AForkedChildComputesWithoutItsParentsPool) {
+  const ThreadScope scope(3);
+  Workout workout(10000);
+  const float expected = workout.run(90, 70, 100);
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    _exit(workout.run(90, 70, 100) == expected ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+}
+
+TEST(Threads, WorkersRoundAsTheCallerDoes) {
+  Workout workout(100000);
+  const auto on = [&](int threads) {
+    const ThreadScope scope(threads);
+    workout.run(300, 300, 300);
+    std::fesetround(FE_UPWARD);
+    const float result = workout.run(300, 300, 300);
+    std::fesetround(FE_TONEAREST);
+    return result;
+  };
+  EXPECT_EQ(on(3), on(1));
+}
+
+}  // namespace
+}  // namespace tenon::test
