@@ -14,7 +14,12 @@ add_subdirectory(compat/common)
 add_subdirectory(compat/miopen)
 add_subdirectory(compat/dnnl)
 
+include(cmake/install.cmake)
+
+enable_testing()
+if(TENON_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
 if(BUILD_TESTING)
-  enable_testing()
   add_subdirectory(tests)
 endif()

@@ -19,7 +19,7 @@ target_link_libraries(test_main PUBLIC test_support GTest::gtest PRIVATE ${RAPID
 
 # Builds the tests in `folder` into one program, linked with the remaining arguments, and runs it on every target.
 function(tenon_add_suite folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/${folder}/*_test.cpp)
   add_executable(${folder}_tests ${sources})
   target_link_libraries(${folder}_tests PRIVATE test_main ${ARGN})
   foreach(target IN LISTS cpu_targets)
@@ -29,3 +29,5 @@ function(tenon_add_suite folder)
 endfunction()
 
 tenon_add_suite(native)
+add_subdirectory(dnnl)
+add_subdirectory(project)

@@ -21,11 +21,17 @@ need() {
 }
 
 need_compiler() { need g++ cmake ninja-build; }
+need_test_tools() { need g++ cmake ninja-build libgtest-dev librapidcheck-dev libdnnl-dev python3; }
 
 # build PRESET [TARGET...]
 build() {
   cmake --preset "$1" --log-level=WARNING >/dev/null
   cmake --build "build/$1" --parallel "$(nproc)" ${2:+--target "${@:2}"} >&2
+}
+
+# run_tests BUILD_FOLDER [CTEST_OPTION...]. Tests use more threads than there are cores, so idle ones must not spin.
+run_tests() {
+  OMP_WAIT_POLICY=passive ctest --test-dir "$1" --parallel "$(nproc)" --output-on-failure --no-tests=error "${@:2}"
 }
 
 # Makes build/python an environment that has the named PyPI packages.
