@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <span>
 
@@ -16,7 +17,7 @@ namespace {
 // These decide where a sum is cut into chunks, and so its bits. None may depend on the machine.
 constexpr int64_t max_chunks = 64;
 constexpr int64_t least_chunk_elements = 8192;     // Outweighs the cost of starting one.
-constexpr int64_t least_chunk_run = 128;           // Positions for each row, so that folding costs under 1%.
+constexpr int64_t least_chunk_run = 64;            // Positions for each row, so that folding costs little.
 constexpr int64_t max_copy_bytes = 256 << 10;      // Stays in L2.
 constexpr int64_t max_all_copies_bytes = 4 << 20;  // Fits the scratch arena.
 // A row is crowded if it takes about a fifth of a sample of the positions.
@@ -26,8 +27,13 @@ constexpr int64_t least_sampled_positions = 1 << 15;
 
 // A 16-bit table is summed in an f32 copy, not sorted, while the copy has at most this many elements for each position.
 constexpr int64_t widened_elements_per_position = 8;
-// Threads own the table in pieces of at least this many bytes, so that few cache lines have two owners.
+constexpr int64_t least_widened_elements = 512;  // Outweighs the cost of making a copy for each strip.
+// From this many threads on, sharing a sort of narrow rows costs each less than reading every index.
+constexpr int least_sorting_threads = 8;
+// Threads own the table in pieces, so that a core's prefetchers take few lines from another. Narrow rows need pages.
+// Wider ones are shared out more finely, since popular rows tend to be neighbours.
 constexpr int64_t owned_bytes = 512;
+constexpr int64_t owned_bytes_of_narrow_rows = 32 << 10;
 
 /// The sum of the picked rows into the table, in one of three ways. All add a row's terms in the order of positions.
 class Scatter {
@@ -46,12 +52,19 @@ class Scatter {
     const bool rounds = problem_.type != sum_type_;
     if (positions_.keys_are_dense()) {
       const int64_t chunks = chunks_for(rows);
-      const bool worth_widening = rows * strips_.width() / widened_elements_per_position <= problem_.used;
-      if (chunks > 1 || (rounds && worth_widening)) return add_in_copies(0, rows, chunks);
+      const bool worth_widening = problem_.used * strips_.width() >= least_widened_elements &&
+                                  rows * strips_.width() / widened_elements_per_position <= problem_.used;
+      if (chunks > 1 || (rounds && worth_widening)) {
+        add_in_copies(0, rows, chunks);
+        return;
+      }
     }
     find_crowded_rows();
-    for (const int64_t key : crowded()) add_in_copies(key, 1, chunks_for(1));
-    rounds ? add_sorted() : add_in_place();
+    int64_t left = problem_.used;
+    for (const int64_t key : crowded()) left -= add_in_copies(key, 1, chunks_for(1));
+    if (left == 0) return;
+    const bool many_readers = threads_ >= least_sorting_threads && strips_.narrow() && !strips_.shares_evenly(threads_);
+    rounds || (many_readers && !positions_.are_distinct()) ? add_sorted(rounds) : add_in_place();
   }
 
  private:
@@ -67,7 +80,7 @@ class Scatter {
 
   // One owner would do most of the work on such rows, so they are summed apart, in chunks.
   void find_crowded_rows() {
-    if (problem_.used < least_sampled_positions) return;
+    if (problem_.used < least_sampled_positions || positions_.are_distinct()) return;
     int64_t sample[sample_size];
     const int64_t spacing = problem_.used / sample_size;
     // The squares keep the sample out of step with any period in the indices.
@@ -82,7 +95,8 @@ class Scatter {
   /// Narrows `filter` to the keys of the owners [begin, end), for rows that are `row_bytes` apart.
   static KeyFilter owned(KeyFilter filter, int64_t begin, int64_t end, int64_t owners, int64_t row_bytes) {
     if (end - begin == owners) return filter;
-    const int64_t together = min(owned_bytes / row_bytes, (filter.last - filter.first) / (8 * owners));
+    const int64_t bytes = row_bytes < int64_t{cache_line} ? owned_bytes_of_narrow_rows : owned_bytes;
+    const int64_t together = min(bytes / row_bytes, (filter.last - filter.first) / (8 * owners));
     while (int64_t{2} << filter.shift <= together) ++filter.shift;
     filter.first_hash = (begin << 32) / owners;
     filter.last_hash = (end << 32) / owners;
@@ -105,18 +119,26 @@ class Scatter {
 
   // f32 and f64 need no scratch. Threads share out the strips or, failing that, all read the indices and own rows.
   void add_in_place() const {
-    const Strips strips(problem_, positions_, threads_);
-    const int64_t row_bytes = positions_.unit() * size_of(problem_.type);
-    strips.share(threads_, threads_, [&](int64_t first_strip, int64_t last_strip, int64_t begin, int64_t end) {
-      const KeyFilter filter = owned({0, positions_.key_count()}, begin, end, threads_, row_bytes);
-      for_each_batch(0, problem_.used, strips.batch(), filter, crowded(), [&](const Batch& batch) {
-        strips.for_each(first_strip, last_strip, [&](const RowPairs& strip) { kernels_.add(batch.in(strip)); });
+    const auto add = [&](const Strips& strips) {
+      const int64_t row_bytes = positions_.unit() * size_of(problem_.type);
+      const bool by_position = positions_.are_distinct();
+      const int64_t parts = by_position ? problem_.used : strips.worth_owners() ? threads_ : 1;
+      strips.share(threads_, parts, [&](int64_t first_strip, int64_t last_strip, int64_t begin, int64_t end) {
+        const auto add_batch = [&](const Batch& batch) {
+          strips.for_each(first_strip, last_strip, [&](const RowPairs& strip) { kernels_.add(batch.in(strip)); });
+        };
+        const KeyFilter all{0, positions_.key_count()};
+        if (by_position) return for_each_batch(begin, end, strips.batch(), all, {}, add_batch);
+        for_each_batch(0, problem_.used, strips.batch(), owned(all, begin, end, parts, row_bytes), crowded(),
+                       add_batch);
       });
-    });
+    };
+    threads_ == 1 ? add(strips_) : add(Strips(problem_, positions_, threads_));
   }
 
-  // Sorting brings a row's terms together, so that a 16-bit row is widened and rounded once.
-  void add_sorted() const {
+  // Sorting brings a row's terms together, so that a 16-bit row is widened and rounded once, and no thread
+  // reads every index.
+  void add_sorted(bool rounds) const {
     const int64_t count = problem_.used;
     const int sorters = threads_for(context_, 4 * count);
     detail::Scratch scratch;
@@ -140,23 +162,26 @@ class Scatter {
         strip.count = end - begin;
         strip.keys = lists.keys + begin;
         strip.places = lists.places + begin;
-        kernels_.add_sorted(strip);
+        (rounds ? kernels_.add_sorted : kernels_.add)(strip);
       });
     };
     strips_.share(threads_, count - skipped, add);
   }
 
   // Each chunk of the positions adds into its own copy of some rows, and the copies are folded in order.
-  void add_in_copies(int64_t first_key, int64_t rows, int64_t chunks) const {
+  // Returns how many positions fell on these rows.
+  int64_t add_in_copies(int64_t first_key, int64_t rows, int64_t chunks) const {
     const bool by_strips = strips_.shares_evenly(threads_);
+    std::atomic<int64_t> added = 0;
     parallel_for(by_strips ? threads_ : 1, strips_.count(), [&](int64_t begin, int64_t end) {
       strips_.for_each(begin, end, [&](const RowPairs& strip) {
-        add_strip_in_copies(strip, {first_key, first_key + rows}, chunks, by_strips ? 1 : threads_);
+        added = add_strip_in_copies(strip, {first_key, first_key + rows}, chunks, by_strips ? 1 : threads_);
       });
     });
+    return added;
   }
 
-  void add_strip_in_copies(const RowPairs& strip, const KeyFilter& keys, int64_t chunks, int threads) const {
+  int64_t add_strip_in_copies(const RowPairs& strip, const KeyFilter& keys, int64_t chunks, int threads) const {
     const int64_t rows = keys.last - keys.first;
     const int64_t width = strip.width;
     const int64_t size = size_of(problem_.type);
@@ -184,7 +209,7 @@ class Scatter {
       widen({1, count, table, 0, stride, sums, 0, 1});
     });
 
-    const int64_t owners = max(threads / chunks, 1);
+    const int64_t owners = strips_.worth_owners() ? max(threads / chunks, 1) : 1;
     const int64_t chunk_size = divide_up(problem_.used, chunks);
     const auto copy_of = [&](int64_t chunk) { return advance(copies, chunk * copy_bytes); };
     const auto clear = [&](int64_t chunk) {
@@ -192,23 +217,30 @@ class Scatter {
       if (sum_type_ == Type::f32) std::fill_n(static_cast<float*>(copy_of(chunk)), rows * width, -0.0F);
     };
     for (int64_t chunk = 1; owners > 1 && chunk < chunks; ++chunk) clear(chunk);
+    std::atomic<int64_t> added = 0;
     parallel_for(threads, chunks * owners, [&](int64_t begin, int64_t end) {
+      int64_t count = 0;
       for (int64_t task = begin; task < end; ++task) {
         const int64_t chunk = task / owners;
         if (owners == 1 && chunk > 0) clear(chunk);
         RowPairs pairs = strip;
         pairs.table = copy_of(chunk);
-        pairs.unit = width;
+        pairs.unit = rows > 1 ? width : 0;
         pairs.table_column = 1;
         const KeyFilter filter = owned(keys, task % owners, task % owners + 1, owners, width * sum_size);
         for_each_batch(chunk * chunk_size, min((chunk + 1) * chunk_size, problem_.used), Strips::single_use_batch,
-                       filter, {}, [&](const Batch& batch) { kernels_.add(batch.in(pairs)); });
+                       filter, {}, [&](const Batch& batch) {
+                         kernels_.add(batch.in(pairs));
+                         count += batch.count();
+                       });
       }
+      added += count;
     });
 
     for_each_run(chunks, [&](void* table, int64_t stride, void* sums, int64_t count) {
       kernels_.fold({count, sums, chunks, copy_bytes / sum_size, table, stride});
     });
+    return added;
   }
 
   const GetitemProblem& problem_;

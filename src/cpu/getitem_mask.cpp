@@ -41,23 +41,34 @@ int64_t count_between(const void* mask, const LoopPlan& walk, int64_t begin, int
   return total;
 }
 
+/// Bit i says whether byte i of 64 is true.
+std::uint64_t true_bits(const std::uint8_t* bytes) {
+  constexpr std::uint64_t low_bits = 0x7f7f7f7f7f7f7f7f;
+  constexpr std::uint64_t collect = 0x0002040810204081;  // Moves the top bit of byte i to bit 56 + i.
+  std::uint64_t bits = 0;
+  for (int i = 0; i < 64; i += 8) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, bytes + i, sizeof word);
+    const std::uint64_t tops = (((word & low_bits) + low_bits) | word) & ~low_bits;
+    bits |= (tops * collect >> 56) << i;
+  }
+  return bits;
+}
+
 /// Fills [keys, last) from a run, as far as its true elements go, and returns where it stopped.
 int64_t* list_run(const std::uint8_t* bytes, int64_t stride, int64_t count, int64_t key, int64_t weight, int64_t* keys,
                   const int64_t* last) {
-  // Every element is written and only a true one is kept, so no branch depends on a single element.
-  const auto take = [&](int64_t i) {
+  int64_t i = 0;
+  for (; stride == 1 && i + 64 <= count; i += 64) {
+    for (std::uint64_t bits = true_bits(bytes + i); bits != 0 && keys < last; bits &= bits - 1) {
+      *keys++ = key + (i + __builtin_ctzll(bits)) * weight;
+    }
+  }
+  // Every element is written and only a true one is kept, so that no branch depends on the mask.
+  for (; i < count && keys < last; ++i) {
     *keys = key + i * weight;
     keys += bytes[i * stride] != 0 ? 1 : 0;
-  };
-  constexpr int64_t group = sizeof(std::uint64_t);
-  int64_t i = 0;
-  for (; stride == 1 && i + group <= count && last - keys >= group; i += group) {
-    std::uint64_t any = 0;
-    std::memcpy(&any, bytes + i, group);
-    if (any == 0) continue;
-    for (int64_t member = 0; member < group; ++member) take(i + member);
   }
-  for (; i < count && keys < last; ++i) take(i);
   return keys;
 }
 

@@ -165,6 +165,14 @@ void Positions::find_places(int64_t begin, int64_t count, int64_t* places) const
                  [&](const PositionPlane& plane, int64_t done) { kernels_.enumerate(plane, places + done); });
 }
 
+std::span<const std::byte> Positions::indices_of(int64_t begin, int64_t count) const {
+  if (problem_.selector_count != 1) return {};
+  const LoopAxis& run = sources_[0].walk->axes[0];
+  if (run.strides[0] != 1 || begin + count > run.size) return {};
+  const int64_t size = sources_[0].add == kernels_.add_i32 ? sizeof(std::int32_t) : sizeof(int64_t);
+  return {static_cast<const std::byte*>(sources_[0].rule.data) + begin * size, static_cast<std::size_t>(count * size)};
+}
+
 void Positions::report() const {
   for (int i = 0; i < problem_.selector_count; ++i) {
     if ((faulty_ >> i & 1) == 0) continue;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <span>
 
 #include "core/getitem_problem.hpp"
 #include "cpu/kernels/getitem.hpp"
@@ -23,9 +24,21 @@ class Positions {
   /// Whether every key names a row. If not, some fall between the rows.
   bool keys_are_dense() const { return key_count_ == row_count_; }
 
+  /// Whether no two positions can have one row.
+  bool are_distinct() const { return problem_.selector_count == 1 && problem_.selectors[0].type == Type::boolean; }
+
   /// Both work on `count` positions from `begin`, on any thread. The first returns whether no key is -1.
   bool find_keys(int64_t begin, int64_t count, int64_t* keys) const;
   void find_places(int64_t begin, int64_t count, int64_t* places) const;
+
+  /// Whether places are multiples of one step, and if so how many bytes that puts a position past the first.
+  bool places_are_even() const { return problem_.places.axes[1].size == 1; }
+  int64_t even_place_bytes(int64_t position) const {
+    return position * problem_.places.axes[0].strides[0] * size_of(problem_.type);
+  }
+
+  /// The memory that holds the indices of some positions, if that is one stretch of one tensor. Otherwise empty.
+  std::span<const std::byte> indices_of(int64_t begin, int64_t count) const;
 
   /// Marks the error tensor, once every used position has been through `find_keys`.
   void report() const;

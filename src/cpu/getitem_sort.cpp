@@ -12,6 +12,8 @@ namespace {
 // Each digit value is the head of two output streams, whose cache lines must stay in L2.
 constexpr int64_t most_digit_bits = 11;
 constexpr int64_t least_digit_bits = 4;
+// The streams are too many for the hardware, so each prefetches its own next cache line.
+constexpr int64_t per_line = 8;
 
 int64_t bits_of(int64_t value) { return static_cast<int64_t>(std::bit_width(static_cast<std::uint64_t>(value))); }
 
@@ -47,6 +49,8 @@ KeyedPlaces sort_by_key(KeyedPlaces lists, int64_t count, int64_t key_count, int
     }
     for_each_position([lists, sorted](int64_t i, int64_t& head) {
       const int64_t to = head++;
+      __builtin_prefetch(sorted.keys + to + per_line);
+      __builtin_prefetch(sorted.places + to + per_line);
       sorted.keys[to] = lists.keys[i];
       sorted.places[to] = lists.places[i];
     });

@@ -13,14 +13,19 @@ namespace {
 constexpr int64_t least_call_elements = 32;
 // Where each column is a stream of its own through memory: as many as the hardware prefetcher follows.
 constexpr int64_t crossing_width = 16;
+// Streams that lie a multiple of a way apart compete for one set of L1.
+constexpr int64_t l1_way_bytes = 4096;
+constexpr int64_t l1_ways = 8;
 // Where each column of a few rows has a cache line of its own, which must stay in L1.
 constexpr int64_t strided_width = 256;
 // Narrower strips are not worth sharing among threads: memory streams in pieces of about this size.
 constexpr int64_t least_shared_bytes = 1024;
 
 // Prefetching runs this far ahead, enough to cover the latency of memory, unless the table fits in L2.
-constexpr int64_t lookahead_bytes = 2048;
+constexpr int64_t lookahead_bytes = 4096;
 constexpr int64_t cached_table_bytes = 512 << 10;
+// Beyond this, most accesses to a table miss L2.
+constexpr int64_t distant_table_bytes = 2 << 20;
 
 }  // namespace
 
@@ -42,29 +47,39 @@ Strips::Strips(const GetitemProblem& problem, const Positions& positions, int64_
   if (few_positions) {
     if (table_column > 1 || std::abs(picked_column) > 1) most = strided_width;
   } else if (crosses_table || crosses_picked) {
-    most = crosses_table && crosses_picked ? 1 : crossing_width;
+    const bool one_set = (crosses_table ? table_column : picked_column) * element_size_ % l1_way_bytes == 0;
+    most = crosses_table && crosses_picked ? 1 : one_set ? l1_ways : crossing_width;
   }
 
   run_length_ = run.size;
   const int64_t runs = loop_count(plan_) / run_length_;
-  const int64_t shares = min(divide_up(least_count, runs), run_length_ * element_size_ / least_shared_bytes);
-  const int64_t cuts = max(divide_up(run_length_, most), shares);
-  width_ = std::min({round_up(divide_up(run_length_, cuts), crossing_width), most, run_length_});
+  width_ = run_length_;
+  if (run_length_ > most || least_count > runs) {
+    const int64_t shares = min(divide_up(least_count, runs), run_length_ * element_size_ / least_shared_bytes);
+    const int64_t cuts = max(divide_up(run_length_, most), shares);
+    width_ = std::min({round_up(divide_up(run_length_, cuts), crossing_width), most, run_length_});
+  }
   run = in_steps_of(run, width_);
   count_ = runs * run.size;
 
   const int64_t bytes = width_ * element_size_;
-  const bool cached = bytes < int64_t{cache_line} && positions.key_count() < cached_table_bytes / bytes;
+
+  const int64_t table_bytes = min(positions.key_count(), distant_table_bytes) * bytes;
+  const bool cached = narrow() && table_bytes < cached_table_bytes;
+  worth_owners_ = !narrow() || table_bytes >= distant_table_bytes;
   nanoseconds_ = problem.used * count_ * (1 + bytes / 16);
   first_ = {.table = advance(problem.table, positions.origin() * element_size_),
             .unit = positions.unit(),
             .table_column = table_column,
             .picked = problem.picked,
             .picked_column = picked_column,
-            .lookahead = cached ? 0 : divide_up(lookahead_bytes, max(bytes, cache_line))};
+            .lookahead = cached ? 0 : divide_up(lookahead_bytes, max(bytes, 2 * cache_line))};
 }
 
-void Batch::keep(const KeyFilter& filter) { count_ = kernels().getitem.filter(filter, count_, keys_, places_); }
+void Batch::keep(const KeyFilter& filter) {
+  count_ = kernels().getitem.filter(filter, count_, keys_, places_);
+  listed_ = 0;
+}
 
 void Batch::drop(int64_t key) {
   // Signs and masks, so that the compiler vectorises it for the baseline.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/memory.hpp"
 #include "core/threads.hpp"
 #include "cpu/getitem_positions.hpp"
 
@@ -10,7 +11,7 @@ namespace tenon::cpu {
 class Strips {
  public:
   /// The lists of a batch stay in L1, or in L2 when many strips reuse them.
-  static constexpr int64_t single_use_batch = 1024;
+  static constexpr int64_t single_use_batch = 512;
   static constexpr int64_t reused_batch = 16384;
 
   /// Cuts into at least `least_count` strips if they stay wide enough to stream well.
@@ -21,6 +22,10 @@ class Strips {
 
   /// Whether no thread would get much more than its share of the strips.
   bool shares_evenly(int threads) const { return count_ % threads == 0 || count_ >= 8 * threads; }
+  /// Whether adding a row takes much longer than finding its key, so that threads gain by all reading the indices.
+  bool worth_owners() const { return worth_owners_; }
+  /// Whether a row is narrower than a cache line.
+  bool narrow() const { return width_ * element_size_ < int64_t{cache_line}; }
   /// How many positions to find at a time.
   int64_t batch() const { return count_ == 1 ? single_use_batch : reused_batch; }
   /// A rough time for the whole problem on one thread.
@@ -58,6 +63,7 @@ class Strips {
   int64_t count_;
   int64_t element_size_;
   int64_t nanoseconds_;
+  bool worth_owners_;
 };
 
 /// The keys and places of some positions, in the calling thread's scratch.
@@ -69,9 +75,19 @@ class Batch {
   /// Returns whether every index was in range.
   bool load(int64_t begin, int64_t count) {
     count_ = count;
-    positions_.find_places(begin, count, places_);
+    upcoming_ = positions_.indices_of(begin + count, count);
+    if (positions_.places_are_even()) {
+      // The list of the previous batch serves again, from another origin, unless a filter has changed it.
+      if (listed_ < count) positions_.find_places(0, count, places_);
+      listed_ = max(listed_, count);
+      shift_ = positions_.even_place_bytes(begin);
+    } else {
+      positions_.find_places(begin, count, places_);
+    }
     return positions_.find_keys(begin, count, keys_);
   }
+
+  int64_t count() const { return count_; }
 
   void keep(const KeyFilter& filter);
   /// Treats the positions with this key as out of range.
@@ -81,6 +97,9 @@ class Batch {
     strip.count = count_;
     strip.keys = keys_;
     strip.places = places_;
+    strip.picked = advance(strip.picked, shift_);
+    strip.upcoming = upcoming_.data();
+    strip.upcoming_bytes = std::ssize(upcoming_);
     return strip;
   }
 
@@ -90,6 +109,9 @@ class Batch {
   int64_t* keys_;
   int64_t* places_;
   int64_t count_ = 0;
+  int64_t listed_ = 0;
+  int64_t shift_ = 0;
+  std::span<const std::byte> upcoming_;
 };
 
 }  // namespace tenon::cpu

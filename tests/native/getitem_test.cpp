@@ -159,8 +159,8 @@ Array long_runs(Draw& draw, int64_t rows) {
 }
 
 TEST(Getitem, MatchesTheReferenceOnLongRuns) {
-  check_property(8, [](Draw& draw) {
-    const int64_t rows = draw.one_of({3, 100, 3000, 300000});
+  check_property(6, [](Draw& draw) {
+    const int64_t rows = draw.one_of({3, 100, 3000, 600000});
     OwnedSubscript subscript;
     Array indices = long_runs(draw, rows);
     indices.values[12345] = static_cast<double>(rows);
@@ -180,6 +180,21 @@ TEST(GetitemBackward, CutsLongRunsAlikeOnAnyThreadCount) {
     EXPECT_NO_THROW(require_close("dx", gradient({Type::f32, dy.shape}, dy, subscript.entries, {rows, 2}),
                                   reference::getitem_backward(dy, sources, Array({rows, 2}, 0.0)), 1e-2));
   }
+}
+
+TEST(GetitemBackward, GivesTheSameBitsWhenManyThreadsSortNarrowRows) {
+  SeededDraw draw(2);
+  OwnedSubscript subscript;
+  subscript.add(long_runs(draw, 3000));
+  const Layout rows(Type::f32, getitem_shape({3000, 3}, subscript.entries));
+  const GuardedTensor dy(rows, random_reals(rows.shape(), Type::f32, 1));
+  const auto bits_on = [&](int threads) {
+    const ThreadScope scope(threads);
+    const GuardedTensor dx(Layout(Type::f32, {3000, 3}));
+    getitem_backward(dy.view(), subscript.entries, dx);
+    return dx.bytes();
+  };
+  EXPECT_EQ(bits_on(1), bits_on(12));
 }
 
 TEST(GetitemBackward, AddsToTheOldValueInIndexOrderAndRoundsOnce) {

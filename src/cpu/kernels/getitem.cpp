@@ -1,37 +1,25 @@
 #include "cpu/kernels/getitem.hpp"
 
-#include "cpu/simd/simd.hpp"
+#include "cpu/kernels/pieces.hpp"
 
 namespace tenon::cpu::TENON_TARGET {
 namespace {
 
-#define TENON_LAMBDA __attribute__((always_inline))
-
-/// A width or a stride that is known when compiling.
-template <int n>
-struct Fixed {
-  TENON_INLINE constexpr operator int64_t() const { return n; }
-};
-constexpr Fixed<1> dense;
-
-template <class Stride>
-constexpr bool is_dense = std::is_same_v<Stride, Fixed<1>>;
-
 // ---- Keys and places
 
 // Signs and masks, not comparisons, which the baseline lacks for 64 bits. The compiler vectorises the loop.
-template <bool fresh, class Integer, class Stride, class Weight>
+template <bool fresh, class Integer, class Stride, class Weight, class KeyStride = Fixed<1>>
 TENON_INLINE bool add_plane(const IndexRule rule, const PositionPlane plane, Stride stride, Weight weight,
-                            int64_t* __restrict keys) {
+                            int64_t* __restrict keys, KeyStride key_stride = {}) {
   int64_t any_outside = 0;
-  for (int64_t row = 0; row < plane.rows; ++row, keys += plane.columns) {
+  for (int64_t row = 0; row < plane.rows; ++row, keys += is_dense<KeyStride> ? plane.columns : 1) {
     const Integer* const indices = static_cast<const Integer*>(rule.data) + plane.first + row * plane.row_stride;
     for (int64_t i = 0; i < plane.columns; ++i) {
       const int64_t index = indices[i * stride];
       const uint64_t wrapped = index + (index >> 63 & rule.length);
       const int64_t outside = static_cast<int64_t>(wrapped | (rule.limit - 1 - wrapped)) >> 63;
-      const int64_t key = fresh ? 0 : keys[i];
-      keys[i] = static_cast<int64_t>(key + wrapped * static_cast<int64_t>(weight)) | outside | key >> 63;
+      const int64_t key = fresh ? 0 : keys[i * key_stride];
+      keys[i * key_stride] = static_cast<int64_t>(key + wrapped * static_cast<int64_t>(weight)) | outside | key >> 63;
       any_outside |= outside;
     }
   }
@@ -40,10 +28,15 @@ TENON_INLINE bool add_plane(const IndexRule rule, const PositionPlane plane, Str
 
 template <class Integer>
 bool add_indices(const IndexRule& rule, const PositionPlane& plane, bool fresh, int64_t* keys) {
-  if (fresh && plane.column_stride == 1 && rule.weight == 1) {
+  const bool short_rows = plane.columns < lanes && plane.rows > plane.columns;
+  if (fresh && !short_rows && plane.column_stride == 1 && rule.weight == 1) {
     return add_plane<true, Integer>(rule, plane, dense, Fixed<1>{}, keys);
   }
   if (fresh) __builtin_memset(keys, 0, plane.rows * plane.columns * sizeof *keys);
+  if (short_rows) {
+    const PositionPlane turned{plane.columns, plane.rows, plane.first, plane.column_stride, plane.row_stride};
+    return add_plane<false, Integer>(rule, turned, turned.column_stride, rule.weight, keys, plane.columns);
+  }
   if (plane.column_stride == 1) return add_plane<false, Integer>(rule, plane, dense, rule.weight, keys);
   return add_plane<false, Integer>(rule, plane, plane.column_stride, rule.weight, keys);
 }
@@ -84,65 +77,6 @@ int64_t filter(const KeyFilter& wanted, int64_t count, int64_t* keys, int64_t* p
 }
 
 // ---- Rows
-//
-// A row is cut into pieces of a power of two elements and never masked: a masked store does not forward to the load
-// that the next duplicate needs, and a narrow one would still span two cache lines.
-
-template <class T, int n>
-struct PieceOf {
-  typedef T Type __attribute__((vector_size(n * sizeof(T))));
-};
-template <class T>
-struct PieceOf<T, 1> {
-  using Type = T;
-};
-template <class T, int n>
-using Piece = typename PieceOf<T, n>::Type;
-
-template <class T>
-using SumOf = std::conditional_t<std::is_same_v<T, double>, double, float>;
-
-/// The first `count` elements of a strided run of 16-bit floats.
-template <class T>
-TENON_INLINE F32 load_strided(const T* from, int64_t stride, int count) {
-  Vector<uint16_t> bits{};
-  TENON_UNROLL
-  for (int i = 0; i < lanes; ++i) {
-    if (i < count) bits[i] = from[i * stride].bits;
-  }
-  return std::is_same_v<T, BFloat16> ? from_bf16(bits) : from_f16(bits);
-}
-
-template <int n, class T, class Stride>
-TENON_INLINE auto read(const T* from, Stride stride) {
-  if constexpr (std::is_class_v<T>) {
-    const F32 all = n == lanes && is_dense<Stride> ? load(from) : load_strided(from, stride, n);
-    Piece<float, n> piece;
-    __builtin_memcpy(&piece, &all, sizeof piece);
-    return piece;
-  } else if constexpr (n == 1 || is_dense<Stride>) {
-    Piece<T, n> piece;
-    __builtin_memcpy(&piece, from, sizeof piece);
-    return piece;
-  } else {
-    return [&]<int... i>(std::integer_sequence<int, i...>) TENON_LAMBDA { return Piece<T, n>{from[i * stride]...}; }
-    (std::make_integer_sequence<int, n>{});
-  }
-}
-
-template <class T, class Values>
-TENON_INLINE void write(T* to, Values piece) {
-  __builtin_memcpy(to, &piece, sizeof piece);
-}
-
-/// Calls `step(column, Fixed<n>)` for what is left of a row after its pieces of 2 * n elements.
-template <int n, class Step>
-TENON_INLINE void for_each_short_piece(int64_t width, Step step) {
-  if constexpr (n > 0) {
-    if ((width & n) != 0) step(width & -(2 * n), Fixed<n>{});
-    for_each_short_piece<n / 2>(width, step);
-  }
-}
 
 template <class Bits>
 struct Gather {
@@ -171,6 +105,10 @@ struct Add {
 /// Applies `Op` to every pair, in pieces of at most `most` elements. The written row is dense unless `most` is 1.
 template <class Op, int most, class Width, class TableStride, class PickedStride>
 void for_each_pair(const RowPairs& job, Width width, TableStride table_column, PickedStride picked_column) {
+  constexpr bool narrow = !std::is_integral_v<Width>;
+  // Narrow rows go a few to a turn of the loop, and are fetched as far ahead as covers the latency of memory.
+  constexpr int64_t group = 4;
+  constexpr int64_t stream_lookahead = 256;
   const RowPairs pairs = job;
   auto* const table = static_cast<typename Op::Table*>(pairs.table);
   auto* const picked = static_cast<typename Op::Picked*>(pairs.picked);
@@ -189,17 +127,36 @@ void for_each_pair(const RowPairs& job, Width width, TableStride table_column, P
     if (width % most != 0) for_each_short_piece<most / 2>(width, step);
   };
 
-  int64_t i = 0;
-  for (; pairs.lookahead > 0 && i + pairs.lookahead < pairs.count; ++i) {
+  const auto visit_and_prefetch = [&](int64_t i) TENON_LAMBDA {
     const auto* const next_table = table + pairs.keys[i + pairs.lookahead] * pairs.unit;
     const auto* const next_picked = picked + pairs.places[i + pairs.lookahead];
     visit(i, [&](int64_t column) TENON_LAMBDA {
       __builtin_prefetch(next_table + column * table_column);
-      // Rows of a fixed width are narrow, and the hardware follows them through the picked tensor.
-      if constexpr (std::is_integral_v<Width>) __builtin_prefetch(next_picked + column * picked_column);
+      if constexpr (!narrow) __builtin_prefetch(next_picked + column * picked_column);
     });
+  };
+
+  const int64_t prefetched = pairs.lookahead > 0 ? pairs.count - pairs.lookahead : 0;
+  int64_t i = 0;
+  if constexpr (narrow) {
+    // The indices and the picked rows are most of the traffic, and would stall the accesses to the table.
+    const int64_t pace = pairs.upcoming_bytes > 0 && prefetched > 0 ? pairs.upcoming_bytes * group / pairs.count : 0;
+    for (const void* upcoming = pairs.upcoming; i + group <= prefetched;
+         i += group, upcoming = advance(upcoming, pace)) {
+      __builtin_prefetch(upcoming, 0, 2);
+      __builtin_prefetch(picked + pairs.places[min(i + stream_lookahead, pairs.count - 1)], 0, 2);
+      TENON_UNROLL
+      for (int64_t member = 0; member < group; ++member) visit_and_prefetch(i + member);
+    }
+  } else {
+    for (; i < prefetched; ++i) visit_and_prefetch(i);
   }
-  for (; i < pairs.count; ++i) visit(i, [](int64_t /*column*/) TENON_LAMBDA {});
+  const auto no_prefetch = [](int64_t /*column*/) TENON_LAMBDA {};
+  for (; narrow && i + group <= pairs.count; i += group) {
+    TENON_UNROLL
+    for (int64_t member = 0; member < group; ++member) visit(i + member, no_prefetch);
+  }
+  for (; i < pairs.count; ++i) visit(i, no_prefetch);
 }
 
 template <class Op>
@@ -225,34 +182,26 @@ void apply_to_pairs(const RowPairs& pairs) {
   for_each_pair<Op, 1>(pairs, width, table_column, picked_column);
 }
 
+template <class T>
+void add(const RowPairs& pairs) {
+  if (pairs.unit != 0 || pairs.width != 1) return apply_to_pairs<Add<T>>(pairs);
+  // One element takes every term, so it stays in a register.
+  auto* const element = static_cast<SumOf<T>*>(pairs.table);
+  SumOf<T> sum = *element;
+  for (int64_t i = 0; i < pairs.count; ++i)
+    sum += read<1>(static_cast<const T*>(pairs.picked) + pairs.places[i], dense);
+  *element = sum;
+}
+
 // ---- Sums that are rounded into the table
 
-template <class T, class Stride, class Extent>
-TENON_INLINE F32 load_column(const T* from, Stride stride, Extent extent) {
-  if constexpr (is_dense<Stride>) {
-    return load(from, extent);
-  } else {
-    return load_strided(from, stride, extent.count);
-  }
-}
-
-template <class T, class Stride, class Extent>
-TENON_INLINE void store_column(T* to, Stride stride, F32 values, Extent extent) {
-  if constexpr (is_dense<Stride>) {
-    store(to, values, extent);
-  } else {
-    T rounded[lanes];
-    store(rounded, values);
-    for (int i = 0; i < extent.count; ++i) to[i * stride] = rounded[i];
-  }
-}
-
-template <class T, class Stride>
-void add_sorted_rows(const RowPairs& job, Stride table_column, Stride picked_column) {
+template <class T, class Width, class Stride>
+void add_sorted_rows(const RowPairs& job, Width width, Stride table_column, Stride picked_column) {
   const RowPairs pairs = job;
   auto* const table = static_cast<T*>(pairs.table);
   const auto* const picked = static_cast<const T*>(pairs.picked);
   alignas(F32) float sums[GetitemKernels::max_width];
+  alignas(F32) float short_sums[lanes][lanes];  // A whole vector for each size of piece.
   for (int64_t i = 0; i < pairs.count; ++i) {
     const bool opens = i == 0 || pairs.keys[i - 1] != pairs.keys[i];
     const bool closes = i + 1 == pairs.count || pairs.keys[i + 1] != pairs.keys[i];
@@ -261,16 +210,17 @@ void add_sorted_rows(const RowPairs& job, Stride table_column, Stride picked_col
     const T* const picked_row = picked + pairs.places[i];
     const T* const next_table = table + pairs.keys[next] * pairs.unit;
     const T* const next_picked = picked + pairs.places[next];
-    for_each_vector(pairs.width, [&](int64_t column, auto extent) TENON_LAMBDA {
+    for_each_piece(width, [&]<int n>(int64_t column, Fixed<n> /*count*/) TENON_LAMBDA {
       __builtin_prefetch(next_table + column * table_column);
       __builtin_prefetch(next_picked + column * picked_column);
-      T* const element = table_row + column * table_column;
-      const F32 before = opens ? load_column(element, table_column, extent) : load(sums + column);
-      const F32 sum = before + load_column(picked_row + column * picked_column, picked_column, extent);
+      T* const elements = table_row + column * table_column;
+      const F32 term = load_short<n>(picked_row + column * picked_column, picked_column);
+      float* const sum = n == lanes ? sums + column : short_sums[__builtin_ctz(n)];
+      const F32 total = (opens ? load_short<n>(elements, table_column) : load(sum)) + term;
       if (closes) {
-        store_column(element, table_column, sum, extent);
+        store_short<n>(elements, table_column, total);
       } else {
-        store(sums + column, sum);
+        store(sum, total);
       }
     });
   }
@@ -278,23 +228,23 @@ void add_sorted_rows(const RowPairs& job, Stride table_column, Stride picked_col
 
 template <class T>
 void add_sorted(const RowPairs& pairs) {
-  if (pairs.width == 1 || (pairs.table_column == 1 && pairs.picked_column == 1)) {
-    return add_sorted_rows<T>(pairs, dense, dense);
-  }
-  add_sorted_rows<T>(pairs, pairs.table_column, pairs.picked_column);
+  if (pairs.width == 1) return add_sorted_rows<T>(pairs, Fixed<1>{}, dense, dense);
+  if (pairs.table_column == 1 && pairs.picked_column == 1) return add_sorted_rows<T>(pairs, pairs.width, dense, dense);
+  add_sorted_rows<T>(pairs, pairs.width, pairs.table_column, pairs.picked_column);
 }
 
 /// Rounds `sums` into a 16-bit table. Rounding would make an untouched signalling NaN quiet, so such lanes are kept.
 template <class T, class Stride>
 TENON_INLINE void round_changed(const float* sums, int64_t count, T* table, Stride stride) {
-  for_each_vector(count, [&](int64_t i, auto extent) TENON_LAMBDA {
+  for_each_piece(count, [&]<int n>(int64_t i, Fixed<n> /*count*/) TENON_LAMBDA {
     T* const elements = table + i * stride;
-    const F32 sum = load(sums + i, extent);
-    const I32 same = bits_as<I32>(sum) == bits_as<I32>(load_column(elements, stride, extent));
+    const F32 sum = n == lanes ? load(sums + i) : load(sums + i, Part(n));
+    const I32 same = bits_as<I32>(sum) == bits_as<I32>(load_short<n>(elements, stride));
     const auto kept_nans = bits_as<I64>(same & (sum != sum));  // NOLINT(misc-redundant-expression)
-    if (sign_bits(kept_nans | kept_nans << 32) == 0) return store_column(elements, stride, sum, extent);
-    for (int lane = 0; lane < extent.count; ++lane) {
-      if (same[lane] == 0) store(elements + lane * stride, splat(sum[lane]), Part(1));
+    if (sign_bits(kept_nans | kept_nans << 32) == 0) return store_short<n>(elements, stride, sum);
+#pragma GCC unroll 1
+    for (int lane = 0; lane < n; ++lane) {
+      if (same[lane] == 0) store_short<1>(elements + lane * stride, dense, splat(sum[lane]));
     }
   });
 }
@@ -329,10 +279,9 @@ void fold(const CopyFold& job) {
 }
 
 template <class T>
-constexpr GetitemTypeKernels wide_kernels{apply_to_pairs<Gather<T>>, apply_to_pairs<Add<T>>, nullptr, fold<T>};
+constexpr GetitemTypeKernels wide_kernels{apply_to_pairs<Gather<T>>, add<T>, nullptr, fold<T>};
 template <class T>
-constexpr GetitemTypeKernels short_kernels{apply_to_pairs<Gather<uint16_t>>, apply_to_pairs<Add<T>>, add_sorted<T>,
-                                           fold<T>};
+constexpr GetitemTypeKernels short_kernels{apply_to_pairs<Gather<uint16_t>>, add<T>, add_sorted<T>, fold<T>};
 
 const GetitemTypeKernels& kernels_of(Type type) {
   if (type == Type::f32) return wide_kernels<float>;

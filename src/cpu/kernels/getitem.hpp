@@ -48,7 +48,9 @@ struct RowPairs {
   int64_t table_column;
   void* picked;
   int64_t picked_column;
-  int64_t lookahead;  ///< How many pairs ahead to prefetch; 0 for none.
+  int64_t lookahead;     ///< How many pairs ahead to prefetch; 0 for none.
+  const void* upcoming;  ///< Memory that the caller reads next, to be prefetched meanwhile.
+  int64_t upcoming_bytes;
 };
 
 /// table[i * stride] = copies[i] + copies[copy_stride + i] + ..., in that order, for each i below `count`.

@@ -1,0 +1,6 @@
+/* Compiled as strict C99, and through header.cpp as strict C++11. */
+
+#include <miopen/miopen.h>
+#include <miopen/version.h>
+
+miopenStatus_t set_null_stream(struct miopenHandle* handle) { return miopenSetStream(handle, (hipStream_t)0); }
