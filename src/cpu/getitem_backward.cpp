@@ -52,7 +52,7 @@ class Scatter {
     const bool rounds = problem_.type != sum_type_;
     if (positions_.keys_are_dense()) {
       const int64_t chunks = chunks_for(rows);
-      const bool worth_widening = problem_.used * strips_.width() >= least_widened_elements &&
+      const bool worth_widening = strips_.rows_join() && problem_.used * strips_.width() >= least_widened_elements &&
                                   rows * strips_.width() / widened_elements_per_position <= problem_.used;
       if (chunks > 1 || (rounds && worth_widening)) {
         add_in_copies(0, rows, chunks);
@@ -228,7 +228,7 @@ class Scatter {
         pairs.unit = rows > 1 ? width : 0;
         pairs.table_column = 1;
         const KeyFilter filter = owned(keys, task % owners, task % owners + 1, owners, width * sum_size);
-        for_each_batch(chunk * chunk_size, min((chunk + 1) * chunk_size, problem_.used), Strips::single_use_batch,
+        for_each_batch(chunk * chunk_size, min((chunk + 1) * chunk_size, problem_.used), strips_.single_use_batch(),
                        filter, {}, [&](const Batch& batch) {
                          kernels_.add(batch.in(pairs));
                          count += batch.count();

@@ -10,10 +10,6 @@ namespace tenon::cpu {
 /// positions.
 class Strips {
  public:
-  /// The lists of a batch stay in L1, or in L2 when many strips reuse them.
-  static constexpr int64_t single_use_batch = 512;
-  static constexpr int64_t reused_batch = 16384;
-
   /// Cuts into at least `least_count` strips if they stay wide enough to stream well.
   Strips(const GetitemProblem& problem, const Positions& positions, int64_t least_count = 1);
 
@@ -24,10 +20,13 @@ class Strips {
   bool shares_evenly(int threads) const { return count_ % threads == 0 || count_ >= 8 * threads; }
   /// Whether adding a row takes much longer than finding its key, so that threads gain by all reading the indices.
   bool worth_owners() const { return worth_owners_; }
+  /// Whether a strip of all rows is one run through the table.
+  bool rows_join() const { return width_ == 1 || first_.unit == width_ * first_.table_column; }
   /// Whether a row is narrower than a cache line.
   bool narrow() const { return width_ * element_size_ < int64_t{cache_line}; }
-  /// How many positions to find at a time.
-  int64_t batch() const { return count_ == 1 ? single_use_batch : reused_batch; }
+  /// How many positions to find at a time: for one strip, and for all.
+  int64_t single_use_batch() const { return first_.lookahead == 0 ? cached_batch : prefetched_batch; }
+  int64_t batch() const { return count_ == 1 ? single_use_batch() : reused_batch; }
   /// A rough time for the whole problem on one thread.
   int64_t nanoseconds() const { return nanoseconds_; }
 
@@ -55,6 +54,11 @@ class Strips {
   }
 
  private:
+  // A batch's lists share L1 with a small table, are long beside the lookahead, or stay in L2 for many strips.
+  static constexpr int64_t cached_batch = 512;
+  static constexpr int64_t prefetched_batch = 2048;
+  static constexpr int64_t reused_batch = 16384;
+
   LoopPlan plan_;
   RowPairs first_;
   int run_axis_ = 0;

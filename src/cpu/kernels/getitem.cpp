@@ -108,7 +108,7 @@ void for_each_pair(const RowPairs& job, Width width, TableStride table_column, P
   constexpr bool narrow = !std::is_integral_v<Width>;
   // Narrow rows go a few to a turn of the loop, and are fetched as far ahead as covers the latency of memory.
   constexpr int64_t group = 4;
-  constexpr int64_t stream_lookahead = 256;
+  constexpr int64_t stream_lookahead_bytes = 2048;
   const RowPairs pairs = job;
   auto* const table = static_cast<typename Op::Table*>(pairs.table);
   auto* const picked = static_cast<typename Op::Picked*>(pairs.picked);
@@ -144,7 +144,7 @@ void for_each_pair(const RowPairs& job, Width width, TableStride table_column, P
     for (const void* upcoming = pairs.upcoming; i + group <= prefetched;
          i += group, upcoming = advance(upcoming, pace)) {
       __builtin_prefetch(upcoming, 0, 2);
-      __builtin_prefetch(picked + pairs.places[min(i + stream_lookahead, pairs.count - 1)], 0, 2);
+      __builtin_prefetch(advance(picked + pairs.places[i], stream_lookahead_bytes), 0, 2);
       TENON_UNROLL
       for (int64_t member = 0; member < group; ++member) visit_and_prefetch(i + member);
     }
@@ -201,7 +201,7 @@ void add_sorted_rows(const RowPairs& job, Width width, Stride table_column, Stri
   auto* const table = static_cast<T*>(pairs.table);
   const auto* const picked = static_cast<const T*>(pairs.picked);
   alignas(F32) float sums[GetitemKernels::max_width];
-  alignas(F32) float short_sums[lanes][lanes];  // A whole vector for each size of piece.
+  alignas(F32) float short_sums[__builtin_ctz(lanes) + 1][lanes] = {};  // A whole vector for each size of piece.
   for (int64_t i = 0; i < pairs.count; ++i) {
     const bool opens = i == 0 || pairs.keys[i - 1] != pairs.keys[i];
     const bool closes = i + 1 == pairs.count || pairs.keys[i + 1] != pairs.keys[i];
