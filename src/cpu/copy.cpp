@@ -17,12 +17,13 @@ namespace {
 enum Operand { dst_operand, src_operand };
 
 // A thread's piece of work is a box: large enough to hide the cost of starting it, and small enough to stay in L2.
-// Between the two it grows for as long as there are enough boxes to share.
-constexpr int64_t least_box_elements = 16384;
-constexpr int64_t most_box_elements = 65536;
-constexpr int64_t least_boxes = 32;
-// Smaller planes, and shorter rows to convert, cost more to start than to move.
-constexpr int64_t least_plane_elements = 64;
+constexpr int64_t box_elements = 16384;
+// Tensors that total this much come from beyond a core's own caches, so the next box is prefetched.
+constexpr int64_t least_prefetched_bytes = int64_t{4} << 20;
+// Smaller planes cost more to start than to move: those of rows, and the dearer ones to transpose.
+constexpr int64_t least_plane_elements = 512;
+constexpr int64_t least_transposed_elements = 64;
+// Shorter rows are gathered before they are converted.
 constexpr int64_t least_converted_columns = 16;
 // A strided conversion passes through two buffers of this many elements, which must stay in L1.
 constexpr int64_t staged_elements = 2048;
@@ -40,15 +41,17 @@ int longest_axis(const LoopPlan& plan, int first) {
 /// since several planes now share each cache line, they go in pieces that stay in L1.
 int64_t choose_plane(LoopPlan& plan) {
   const int fastest = fastest_axis(plan, src_operand);
-  if (fastest > 0 && plan.axes[0].strides[src_operand] != 0) move_inward(plan, fastest, 1);
-  const auto tiny = [&] { return plan.rank > 2 && plan.axes[0].size * plan.axes[1].size < least_plane_elements; };
+  const bool transposing = fastest > 0 && plan.axes[0].strides[src_operand] != 0;
+  if (transposing) move_inward(plan, fastest, 1);
+  const int64_t least = transposing ? least_transposed_elements : least_plane_elements;
+  const auto tiny = [&] { return plan.rank > 2 && plan.axes[0].size * plan.axes[1].size < least; };
   if (!tiny()) return plan.axes[1].size;
 
   move_inward(plan, longest_axis(plan, 1), 1);
-  if (LoopAxis& other = plan.axes[longest_axis(plan, 2)]; tiny() && other.size > plan.axes[0].size) {
+  if (LoopAxis& other = plan.axes[longest_axis(plan, 2)]; transposing && tiny() && other.size > plan.axes[0].size) {
     std::swap(plan.axes[0], other);
   }
-  return max(staged_elements / (plan.axes[0].size * loop_count(plan, 2)), least_plane_elements);
+  return max(staged_elements / (plan.axes[0].size * loop_count(plan, 2)), divide_up(least, plan.axes[0].size));
 }
 
 /// How far a box reaches along each axis. It grows on whichever side has the shorter runs in memory.
@@ -64,8 +67,7 @@ Dims choose_box(const LoopPlan& plan) {
     return std::pair(stride == 0 ? INT64_MAX : std::abs(stride), axis);
   });
 
-  const int64_t enough = std::clamp(loop_count(plan) / least_boxes, least_box_elements, most_box_elements);
-  for (int64_t elements = 1; elements < enough;) {
+  for (int64_t elements = 1; elements < box_elements;) {
     int64_t shortest = INT64_MAX;
     int next = 0;
     for (const int* side : order) {
@@ -110,7 +112,8 @@ void PlaneCopier::operator()(const PlaneCopy& plane) const {
   }
 }
 
-void PlaneCopier::operator()(std::span<const LoopAxis> axes, const void* src, void* dst) const {
+void PlaneCopier::operator()(std::span<const LoopAxis> axes, const void* src, void* dst, int64_t src_ahead,
+                             int64_t dst_ahead) const {
   LoopPlan plan = plan_loops(axes);
   const int64_t rows_at_once = choose_plane(plan);
   const LoopAxis& columns = plan.axes[0];
@@ -128,6 +131,8 @@ void PlaneCopier::operator()(std::span<const LoopAxis> axes, const void* src, vo
           .dst = advance(dst, offset(dst_operand) * dst_size_),
           .dst_row = rows.strides[dst_operand],
           .dst_column = columns.strides[dst_operand],
+          .src_ahead = src_ahead,
+          .dst_ahead = dst_ahead,
       });
     }
   }
@@ -136,16 +141,16 @@ void PlaneCopier::operator()(std::span<const LoopAxis> axes, const void* src, vo
 void PlaneCopier::convert_staged(const PlaneCopy& plane) const {
   alignas(cache_line) int64_t gathered[staged_elements];
   alignas(cache_line) int64_t converted[staged_elements];
-  const auto [rows, columns, src, src_row, src_column, dst, dst_row, dst_column] = plane;
+  const auto [rows, columns, src, src_row, src_column, dst, dst_row, dst_column, src_ahead, dst_ahead] = plane;
   const bool src_dense = src_column == 1 && (src_row == columns || rows == 1);
-  if (!src_dense) move_src_({rows, columns, src, src_row, src_column, gathered, columns, 1});
+  if (!src_dense) move_src_({rows, columns, src, src_row, src_column, gathered, columns, 1, src_ahead, 0});
   const void* const from = src_dense ? src : gathered;
   if (dst_column == 1 && dst_row != columns && columns >= least_converted_columns) {
     return convert_({rows, columns, from, columns, 1, dst, dst_row, 1});
   }
   const bool dst_dense = dst_column == 1 && (dst_row == columns || rows == 1);
   convert_({1, rows * columns, from, 0, 1, dst_dense ? dst : converted, 0, 1});
-  if (!dst_dense) move_dst_({rows, columns, converted, columns, 1, dst, dst_row, dst_column});
+  if (!dst_dense) move_dst_({rows, columns, converted, columns, 1, dst, dst_row, dst_column, 0, dst_ahead});
 }
 
 void copy(const ConstView& src, const View& dst, const Context& context) {
@@ -154,25 +159,30 @@ void copy(const ConstView& src, const View& dst, const Context& context) {
   const PlaneCopier copier(src.type(), dst.type());
   const int64_t src_size = size_of(src.type());
   const int64_t dst_size = size_of(dst.type());
-  const auto copy_box = [&](const LoopAxis* axes, int64_t src_offset, int64_t dst_offset) {
-    copier(std::span(axes, plan.rank), advance(src.data(), src_offset * src_size),
-           advance(dst.data(), dst_offset * dst_size));
-  };
-  if (dst.count() <= least_box_elements)
-    return copy_box(plan.axes, plan.offsets[src_operand], plan.offsets[dst_operand]);
+  const auto src_at = [&](int64_t offset) { return advance(src.data(), offset * src_size); };
+  const auto dst_at = [&](int64_t offset) { return advance(dst.data(), offset * dst_size); };
+  if (dst.count() <= box_elements) {
+    return copier(std::span(plan.axes, plan.rank), src_at(plan.offsets[src_operand]),
+                  dst_at(plan.offsets[dst_operand]));
+  }
 
   const Dims box = choose_box(plan);
   LoopPlan boxes = plan;
   for (int axis = 0; axis < plan.rank; ++axis) boxes.axes[axis] = in_steps_of(plan.axes[axis], box[axis]);
-  const int threads = threads_for(context, nanoseconds_to_move(dst.count() * (src_size + dst_size)));
-  parallel_for(threads, loop_count(boxes), [&](int64_t begin, int64_t end) {
+  const int64_t bytes = dst.count() * (src_size + dst_size);
+  parallel_for(threads_for(context, nanoseconds_to_move(bytes)), loop_count(boxes), [&](int64_t begin, int64_t end) {
     LoopPlan inside = plan;
     LoopCursor cursor(boxes, 0, begin);
-    for (int64_t i = begin; i < end; ++i, cursor.next()) {
+    for (int64_t i = begin; i < end; ++i) {
       for (int axis = 0; axis < plan.rank; ++axis) {
         inside.axes[axis].size = min(box[axis], plan.axes[axis].size - cursor.coordinate(axis) * box[axis]);
       }
-      copy_box(inside.axes, cursor.offset(src_operand), cursor.offset(dst_operand));
+      const int64_t from = cursor.offset(src_operand);
+      const int64_t to = cursor.offset(dst_operand);
+      cursor.next();
+      const bool prefetching = bytes >= least_prefetched_bytes && i + 1 < end;
+      copier(std::span(inside.axes, plan.rank), src_at(from), dst_at(to),
+             prefetching ? cursor.offset(src_operand) - from : 0, prefetching ? cursor.offset(dst_operand) - to : 0);
     }
   });
 }

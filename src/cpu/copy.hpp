@@ -18,7 +18,9 @@ class PlaneCopier {
   void operator()(const PlaneCopy& plane) const;
 
   /// Copies a box that fits the cache, plane by plane. Each axis holds the stride of `dst`, then that of `src`.
-  void operator()(std::span<const LoopAxis> axes, const void* src, void* dst) const;
+  /// The distances ahead are those of `PlaneCopy`.
+  void operator()(std::span<const LoopAxis> axes, const void* src, void* dst, int64_t src_ahead = 0,
+                  int64_t dst_ahead = 0) const;
 
  private:
   void convert_staged(const PlaneCopy& plane) const;

@@ -16,10 +16,9 @@ constexpr int64_t short_row = 16;
 constexpr int64_t least_reuse = 4;
 // A transposing tile reads from this many cache lines at once, which must stay in L1.
 constexpr int64_t transposed_columns = 64;
-// A tile that needs no buffer grows until there are this many to share among threads, up to the size that hides the
-// cost of starting one.
-constexpr int64_t least_tiles = 64;
-constexpr int64_t largest_tile = 32768;
+
+// A tile that needs no buffer is long enough to hide the cost of starting it, and grows while 64 threads have one each.
+int64_t unstaged_tile_elements(int64_t count) { return std::clamp<int64_t>(count / 64, 16384, 32768); }
 
 LoopPlan plan_of(const Dims& shape, std::span<const TileOperand> operands) {
   const Layout* layouts[max_loop_operands] = {};
@@ -111,7 +110,7 @@ void Tiling::choose_plain_row(bool transposing) {
   bool bounded = !uniform_;
   for (int operand = 0; operand < std::ssize(operands_); ++operand) bounded |= per_element(operand) && staged(operand);
 
-  int64_t most = bounded ? kept_columns : std::clamp(count_ / least_tiles, 2 * buffer_elements, largest_tile);
+  int64_t most = bounded ? kept_columns : unstaged_tile_elements(count_);
   if (transposing) most = std::clamp(buffer_elements / axis(1).size, transposed_columns, kept_columns);
   row_steps_ = even_piece(axis(0).size, most, aligned_elements);
 }
@@ -155,7 +154,7 @@ void Tiling::choose_rows(bool transposing) {
     break;
   }
 
-  int64_t most = max(std::clamp(count_ / least_tiles, 2 * buffer_elements, largest_tile) / columns(), 1);
+  int64_t most = max(unstaged_tile_elements(count_) / columns(), 1);
   for (int operand = 0; operand < std::ssize(operands_); ++operand) {
     if (!staged(operand) || axis(row_axis).strides[operand] == 0) continue;
     most = min(most, buffer_elements / (uniform_ && !per_element(operand) ? 1 : columns()));

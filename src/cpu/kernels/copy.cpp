@@ -86,9 +86,9 @@ void move_plane(const PlaneCopy& plane) {
     if (plane.src_column == 0) return fill_rows<T>(plane);
     if (plane.src_row == 1 && transpose_squares<T>(plane)) return;
   }
-  const auto [rows, columns, src, src_row, src_column, dst, dst_row, dst_column] = plane;
-  const bool along_rows = columns >= min(rows, lanes);
-  move_elements<T>(along_rows ? plane : PlaneCopy{columns, rows, src, src_column, src_row, dst, dst_column, dst_row});
+  if (plane.columns >= min(plane.rows, lanes)) return move_elements<T>(plane);
+  move_elements<T>({plane.columns, plane.rows, plane.src, plane.src_column, plane.src_row, plane.dst, plane.dst_column,
+                    plane.dst_row});
 }
 
 template <class From, class To>

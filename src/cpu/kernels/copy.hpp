@@ -18,6 +18,9 @@ struct PlaneCopy {
   void* dst;
   int64_t dst_row;
   int64_t dst_column;
+  /// The elements from this plane to one that comes soon and is in no cache yet; 0 for none.
+  int64_t src_ahead = 0;
+  int64_t dst_ahead = 0;
 };
 
 struct CopyKernels {

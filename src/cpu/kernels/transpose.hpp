@@ -120,46 +120,65 @@ TENON_INLINE void transpose_packed(const T* src, int64_t src_column, T* dst, int
   }
 }
 
-/// Asks for `count` cache lines that lie `stride` elements apart, starting `ahead` elements past `from`.
-template <class T>
-TENON_INLINE void prefetch_lines(const T* from, int64_t ahead, int64_t stride, int64_t count) {
-#pragma GCC unroll 4
-  for (int64_t i = 0; i < count; ++i) prefetch_run<1>(from, (ahead + i * stride) * sizeof(T));
-}
-
-// A plane this large is a piece of a tensor that no core's own cache holds.
-inline constexpr int64_t least_prefetched_bytes = 96 << 10;
-
-/// Calls `move(src, dst)` on blocks of `height` by `width` that cover the plane. The last ones overlap their
-/// neighbours.
+/// Brings one side of a coming plane into L2, a share at each of `steps` steps.
 ///
-/// It goes in strips across the shorter side, and prefetches the next strip: there are too many streams for the CPU.
+/// A transpose has more streams than the CPU can follow, and memory serves them best when each run is asked for whole.
+class RunPrefetcher {
+ public:
+  template <class T>
+  TENON_INLINE RunPrefetcher(const T* plane, int64_t ahead, int64_t runs, int64_t length, int64_t stride, int64_t steps)
+      : next_(reinterpret_cast<std::uintptr_t>(plane) + ahead * sizeof(T)),
+        run_bytes_(length * sizeof(T)),
+        stride_bytes_(stride * sizeof(T)),
+        runs_(ahead != 0 && runs > followed_streams && run_bytes_ >= line_bytes ? runs : 0),
+        steps_(steps) {}
+
+  TENON_INLINE void step() {
+    for (due_ += runs_; due_ >= steps_; due_ -= steps_, next_ += stride_bytes_) {
+      for (std::uintptr_t line = next_ & -line_bytes; line < next_ + run_bytes_; line += line_bytes) {
+        __builtin_prefetch(reinterpret_cast<const void*>(line), 0, 2);
+      }
+    }
+  }
+
+ private:
+  static constexpr int64_t line_bytes = 64;
+  // Half of what an L2 prefetcher tracks.
+  static constexpr int64_t followed_streams = 16;
+
+  std::uintptr_t next_;
+  int64_t run_bytes_;
+  int64_t stride_bytes_;
+  int64_t runs_;
+  int64_t steps_;
+  int64_t due_ = 0;
+};
+
+/// Calls `move(src, dst)` on blocks of `height` by `width` that cover the plane, in strips across its shorter side.
+/// The last blocks overlap their neighbours.
 template <class T, class Move>
-TENON_INLINE void for_each_block(const PlaneCopy plane, int64_t height, int64_t width, Move move) {
+TENON_INLINE void for_each_block(const PlaneCopy& plane, int64_t height, int64_t width, Move move) {
   struct Side {
     int64_t size, step, src_stride, dst_stride;
   };
   const Side down = {plane.rows, height, 1, plane.dst_row};
   const Side across = {plane.columns, width, plane.src_column, 1};
-  const bool tall = plane.rows > plane.columns;
-  const Side outer = tall ? down : across;
-  const Side inner = tall ? across : down;
+  const Side outer = plane.rows > plane.columns ? down : across;
+  const Side inner = plane.rows > plane.columns ? across : down;
 
-  constexpr int64_t line = 64 / sizeof(T);
-  const bool prefetching = plane.rows * plane.columns >= least_prefetched_bytes / int64_t{sizeof(T)};
-  const int64_t src_ahead = tall ? line : width * plane.src_column;
-  const int64_t dst_ahead = tall ? height * plane.dst_row : line;
+  const auto* const src = static_cast<const T*>(plane.src);
+  auto* const dst = static_cast<T*>(plane.dst);
+  const int64_t blocks =
+      (plane.src_ahead | plane.dst_ahead) == 0 ? 1 : divide_up(plane.rows, height) * divide_up(plane.columns, width);
+  RunPrefetcher next_src(src, plane.src_ahead, plane.columns, plane.rows, plane.src_column, blocks);
+  RunPrefetcher next_dst(dst, plane.dst_ahead, plane.rows, plane.columns, plane.dst_row, blocks);
   for (int64_t strip = 0; strip < outer.size; strip += outer.step) {
     for (int64_t block = 0; block < inner.size; block += inner.step) {
+      next_src.step();
+      next_dst.step();
       const int64_t i = min(strip, outer.size - outer.step);
       const int64_t j = min(block, inner.size - inner.step);
-      const T* src = static_cast<const T*>(plane.src) + i * outer.src_stride + j * inner.src_stride;
-      T* dst = static_cast<T*>(plane.dst) + i * outer.dst_stride + j * inner.dst_stride;
-      if (prefetching) {
-        prefetch_lines(src, src_ahead, plane.src_column, width);
-        prefetch_lines(dst, dst_ahead, plane.dst_row, height);
-      }
-      move(src, dst);
+      move(src + i * outer.src_stride + j * inner.src_stride, dst + i * outer.dst_stride + j * inner.dst_stride);
     }
   }
 }
