@@ -18,8 +18,8 @@ enum Operand { dst_operand, src_operand };
 
 // A thread's piece of work is a box: large enough to hide the cost of starting it, and small enough to stay in L2.
 constexpr int64_t box_elements = 16384;
-// Tensors that total this much come from beyond a core's own caches, so the next box is prefetched.
-constexpr int64_t least_prefetched_bytes = int64_t{4} << 20;
+// Tensors that total this much are likely to come from memory. Only then does prefetching the next box pay.
+constexpr int64_t least_prefetched_bytes = int64_t{6} << 20;
 // Smaller planes cost more to start than to move: those of rows, and the dearer ones to transpose.
 constexpr int64_t least_plane_elements = 512;
 constexpr int64_t least_transposed_elements = 64;

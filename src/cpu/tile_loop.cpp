@@ -19,6 +19,8 @@ constexpr int64_t least_task_elements = 32768;
 // and into about this many at most, which keeps 64 threads evenly busy and bounds the partial sums.
 constexpr int64_t most_tasks = 256;
 
+// Tensors that total less are mostly in L2.
+constexpr int64_t least_prefetched_bytes = int64_t{2} << 20;
 // The longest row that is prefetched whole during the one before it.
 constexpr int64_t prefetched_row_bytes = 4096;
 
@@ -39,9 +41,13 @@ int64_t bytes_of(Operands operands) {
   return bytes;
 }
 
-/// Whether outputs may bypass the caches, as far as their addresses allow.
-bool streaming_pays(const Tiling& tiling, Operands operands) {
-  if (bytes_of(operands) < least_streaming_bytes()) return false;
+/// What suits the operands, if the outputs' addresses allow it.
+Traffic choose_traffic(const Tiling& tiling, Operands operands) {
+  const int64_t bytes = bytes_of(operands);
+  // Even from L2, the stores of a sum would wait behind those of the outputs.
+  const bool summing = std::ranges::count(operands, Role::sum, &TileOperand::role) > 0;
+  if (bytes < least_prefetched_bytes && !summing) return Traffic::cached;
+  if (bytes < least_streaming_bytes()) return Traffic::prefetched;
   for (int i = 0; i < std::ssize(operands); ++i) {
     if (operands[i].role != Role::output) continue;
     // A line that is written in part, or that was just read, goes through the cache anyway.
@@ -49,9 +55,9 @@ bool streaming_pays(const Tiling& tiling, Operands operands) {
       return other.role == Role::input && other.view->data() == operands[i].view->data();
     };
     const bool ragged = tiling.columns() % aligned_elements != 0;
-    if (tiling.staged(i) || ragged || std::ranges::any_of(operands, shares_memory)) return false;
+    if (tiling.staged(i) || ragged || std::ranges::any_of(operands, shares_memory)) return Traffic::prefetched;
   }
-  return true;
+  return Traffic::streamed;
 }
 
 /// Whether prefetching goes by rows, because they are short and apart. Otherwise it runs straight on.
@@ -64,7 +70,7 @@ bool prefetches_rows(const Tiling& tiling, int operand, int64_t size) {
 class Worker {
  public:
   Worker(const Tiling& tiling, Operands operands, Kernel kernel)
-      : tiling_(tiling), operands_(operands), kernel_(kernel), streaming_pays_(streaming_pays(tiling, operands)) {
+      : tiling_(tiling), operands_(operands), kernel_(kernel), traffic_(choose_traffic(tiling, operands)) {
     tile_.uniform = tiling.uniform();
     for (int i = 0; i < std::ssize(operands); ++i) {
       if (tiling.staged(i)) {
@@ -76,7 +82,7 @@ class Worker {
       } else {
         const int64_t size = size_of(operands[i].type);
         tile_.row_bytes[i] = tiling.row_stride(i) * size;
-        by_rows_[i] = prefetches_rows(tiling, i, size);
+        by_rows_[i] = traffic_ != Traffic::cached && prefetches_rows(tiling, i, size);
         tile_.ahead_bytes[i] = by_rows_[i] ? tile_.row_bytes[i] : prefetch_bytes;
       }
       tile_.last_ahead_bytes[i] = tile_.ahead_bytes[i];
@@ -116,7 +122,7 @@ class Worker {
             (cursor.offset(i) - offsets[i]) * size_of(type) - (reach.outer - 1) * tile_.row_bytes[i];
       }
     }
-    tile_.streaming = streaming_pays_ && outputs_are_aligned();
+    tile_.traffic = traffic_ == Traffic::streamed && !outputs_are_aligned() ? Traffic::prefetched : traffic_;
     kernel_(tile_);
     for (int i = 0; i < std::ssize(operands_); ++i) {
       const auto& [role, view, type, accumulate] = operands_[i];
@@ -135,7 +141,7 @@ class Worker {
   const Tiling& tiling_;
   Operands operands_;
   Kernel kernel_;
-  bool streaming_pays_;
+  Traffic traffic_;
   detail::Scratch scratch_;
   TileBuffer* buffers_[max_loop_operands] = {};  // Null for an operand that is used where it lies.
   bool by_rows_[max_loop_operands] = {};

@@ -44,10 +44,11 @@ class Stream {
     if constexpr (uniform) held_ = role == Role::parameter ? splat(*row_) : F32{};
   }
 
-  /// Outputs are fetched too: stores retire in order, so one that misses holds up all behind it.
   template <int elements>
-  TENON_INLINE void look_ahead(int64_t i, bool streaming) const {
-    if (role == Role::input || (role == Role::output && !streaming)) prefetch_run<elements>(row_ + i, ahead_bytes_);
+  TENON_INLINE void look_ahead(int64_t i, Traffic traffic) const {
+    const bool wanted =
+        role == Role::input ? traffic != Traffic::cached : role == Role::output && traffic == Traffic::prefetched;
+    if (wanted) prefetch_run<elements>(row_ + i, ahead_bytes_);
   }
 
   template <class Extent>
@@ -116,20 +117,20 @@ TENON_INLINE I32 lane_numbers() {
 }
 
 template <class Formula, class... Streams>
-TENON_INLINE void map_whole_vectors(int64_t length, bool streaming, Formula formula, Streams&... streams) {
+TENON_INLINE void map_whole_vectors(int64_t length, Traffic traffic, Formula formula, Streams&... streams) {
   int64_t i = 0;
   for (; i + block_elements <= length; i += block_elements) {
-    (streams.template look_ahead<block_elements>(i, streaming), ...);
+    (streams.template look_ahead<block_elements>(i, traffic), ...);
     TENON_UNROLL
     for (int v = 0; v < block_vectors; ++v) {
       (streams.read(i + v * lanes, Whole{}, streams.values[v]), ...);
       formula(streams.values[v]...);
     }
-    (streams.write_block(i, streaming), ...);
+    (streams.write_block(i, traffic == Traffic::streamed), ...);
   }
 #pragma GCC unroll 1
   for (; i + lanes <= length; i += lanes) {
-    (streams.template look_ahead<lanes>(i, false), ...);
+    (streams.template look_ahead<lanes>(i, Traffic::prefetched), ...);
     (streams.read(i, Whole{}, streams.values[0]), ...);
     formula(streams.values[0]...);
     (streams.write(i, Whole{}, streams.values[0]), ...);
@@ -151,16 +152,16 @@ TENON_INLINE void map_rows(const Tile& tile, Formula formula, Streams... streams
       (streams.write_tail(0, Part(rest), lane_numbers() < rest), ...);
     } else {
       if (rest != 0) {
-        (streams.template look_ahead<lanes>(length - lanes, false), ...);
+        (streams.template look_ahead<lanes>(length - lanes, Traffic::prefetched), ...);
         (streams.read(length - lanes, Whole{}, streams.tail), ...);
         formula(streams.tail...);
       }
-      map_whole_vectors(length, tile.streaming, formula, streams...);
+      map_whole_vectors(length, tile.traffic, formula, streams...);
       if (rest != 0) (streams.write_tail(length - lanes, Whole{}, lane_numbers() >= lanes - rest), ...);
     }
     (streams.end_row(), ...);
   }
-  if (tile.streaming) finish_streaming();
+  if (tile.traffic == Traffic::streamed) finish_streaming();
 }
 
 /// Calls `formula` on each vector of `tile`, with one argument per port. It sets those of outputs and sums.

@@ -12,6 +12,13 @@ enum class Role {
   sum,        ///< Receives the f32 sum of a term over the elements that it is broadcast to.
 };
 
+/// How a tile's data gets to and from the core.
+enum class Traffic {
+  cached,      ///< It is likely in L2, where prefetching costs more than it saves.
+  prefetched,  ///< Outputs too: stores retire in order, so one that misses holds up all behind it.
+  streamed,    ///< Inputs are prefetched, and outputs bypass the caches. Their rows start on cache lines.
+};
+
 /// The work of one kernel call: `count` elements in rows of `columns`. The last row may be short.
 ///
 /// Every operand is contiguous along a row, except that in a `uniform` tile each parameter and sum has one value a row.
@@ -19,7 +26,7 @@ struct Tile {
   int64_t count;
   int64_t columns;
   bool uniform;
-  bool streaming;  ///< Whether outputs bypass the caches. Their rows then start on cache lines.
+  Traffic traffic;
   void* data[max_loop_operands];
   int64_t row_bytes[max_loop_operands];         ///< From one row to the next.
   int64_t ahead_bytes[max_loop_operands];       ///< From an element to one that is worth prefetching by then.
