@@ -31,7 +31,9 @@ endfunction()
 if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   message(FATAL_ERROR "Tenon has no kernels for ${CMAKE_SYSTEM_PROCESSOR}")
 endif()
-set(avx2_flags -mavx2 -mfma -mf16c -mbmi -mbmi2)
+# Skylake and its heirs decode a jump across a 32-byte boundary anew each time, which can cost a tight loop an eighth.
+set(aligned_jumps $<$<CXX_COMPILER_ID:GNU>:-Wa$<COMMA>>-mbranches-within-32B-boundaries)
+set(avx2_flags -mavx2 -mfma -mf16c -mbmi -mbmi2 ${aligned_jumps})
 tenon_add_cpu_target(baseline)
 tenon_add_cpu_target(avx2 ${avx2_flags} -mtune=skylake)
 tenon_add_cpu_target(avx512 ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl

@@ -79,6 +79,7 @@ TENON_INLINE I64 compress(I64 x, unsigned bits) {
 
 TENON_INLINE I32 round_to_int(F32 x) { return bits_as<I32>(_mm256_cvtps_epi32(x)); }
 TENON_INLINE F32 fma(F32 a, F32 b, F32 c) { return _mm256_fmadd_ps(a, b, c); }
+TENON_INLINE void multiply_add(F32& sum, F32 a, F32 b) { asm("vfmadd231ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b)); }
 
 TENON_INLINE F32 at_most(F32 x, F32 limit) { return _mm256_min_ps(limit, x); }
 TENON_INLINE bool any_nan(F32 a, F32 b) { return _mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_UNORD_Q)) != 0; }

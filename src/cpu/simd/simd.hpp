@@ -15,6 +15,8 @@
 //   split_halves(a, b)      see Halves
 //   pack_bytes<T>(x)        four I32 into one register of 8-bit lanes, in order, saturating
 //   stream_raw(to, bits)    an aligned store past the caches; other threads see it after finish_streaming()
+//   multiply_add(sum, a, b) sum = fma(a, b, sum), pinned to registers: g++ otherwise shuffles a full tile of sums
+//   around
 
 #include <type_traits>
 #include <utility>

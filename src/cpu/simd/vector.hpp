@@ -86,17 +86,13 @@ TENON_INLINE void store_raw(T* to, Vector<T> values, Whole /*extent*/) {
   __builtin_memcpy(to, &values, sizeof values);
 }
 
-/// Hides where pointers came from. The compiler then steps them as written, instead of keeping every offset of an
-/// unrolled loop in a register of its own and spilling.
-template <class... T>
-TENON_INLINE void conceal(T*&... pointers) {
-  (
-      [](auto*& pointer) __attribute__((always_inline)) { asm(""
-                                                              : "+r"(pointer)); }(pointers), ...);
+/// Hides where pointers or indices came from. The compiler then uses them as written, instead of keeping every address
+/// of an unrolled loop in a register of its own and spilling.
+template <class First, class... Rest>
+TENON_INLINE void conceal(First& first, Rest&... rest) {
+  asm("" : "+r"(first));
+  if constexpr (sizeof...(rest) > 0) conceal(rest...);
 }
-
-/// Keeps a loaded vector in a register, where the compiler would load it again for each use.
-TENON_INLINE void conceal_vector(F32& values) { asm("" : "+v"(values)); }
 
 /// Copies fewer than `lanes` elements, for instruction sets with no masked access of this width.
 template <class T>
