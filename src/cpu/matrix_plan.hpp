@@ -4,6 +4,14 @@
 
 namespace tenon::cpu {
 
+/// An operand of fewer floats than this is taken to be in L2 already.
+inline constexpr int64_t cached_floats = 160 * 1024;
+
+/// The size of the fewest equal blocks, each a multiple of `unit` and about `most` at most, that cover `size`.
+inline int64_t even_block(int64_t size, int64_t most, int64_t unit) {
+  return size <= most ? size : round_up(divide_up(size, divide_up(size, most)), unit);
+}
+
 /// How a product is computed. It follows from shapes and strides alone, so it fixes the order of every sum.
 ///
 /// A block of one operand is resident in L2 while blocks of the other stream past it.
@@ -12,6 +20,7 @@ struct MatrixPlan {
 
   Form form;
   bool streams_a;  ///< Otherwise `b` streams.
+  bool fetches;    ///< Whether each block fetches the next one.
   int64_t block_rows;
   int64_t block_columns;
   int64_t block_depth;

@@ -78,13 +78,15 @@ void run_forward(const ConstView& src, const ConstView& weights, bool packed, co
   multiply_layer({LayerProduct::into_dst, src, weights, dst, pointer_to(options.bias), false, packed}, options.context);
 }
 
-/// Whether each block of `packed` is dense, with its outputs innermost and its input axes in any order.
+/// Whether `packed` is dense, with its blocks outermost, a block's outputs innermost, and the input axes in any order.
 bool has_dense_blocks(const Layout& packed) {
   if (packed.count() == 0) return true;
   const Layout block(packed.type(), Dims(packed.shape().begin() + 1, packed.shape().end()),
                      Dims(packed.strides().begin() + 1, packed.strides().end()));
   const LoopPlan plan = plan_loops(block.shape(), {&block});
-  return block.strides()[block.rank() - 1] == 1 && plan.axes[0].size == block.count() && plan.offsets[0] == 0;
+  const bool adjacent = packed.shape()[0] == 1 || packed.strides()[0] == block.count();
+  return adjacent && block.strides()[block.rank() - 1] == 1 && plan.axes[0].size == block.count() &&
+         plan.offsets[0] == 0;
 }
 
 /// [blocks, inputs..., block] where packing pays, and otherwise the shape of `weights`.

@@ -18,8 +18,8 @@ TENON_API std::int64_t packed_block(Type type, std::int64_t outputs, std::int64_
 
 /// `inner_product` with weights[o, i...] = packed[o / block, i..., o % block]
 ///
-/// `packed` is [ceil(outputs / block), inputs..., block], and zero past the last output. `block` is what
-/// `packed_block` gave.
+/// `packed` is [ceil(outputs / block), inputs..., block]: dense, with its input axes in any order, and zero past the
+/// last output. `block` is what `packed_block` gave.
 TENON_API void inner_product_packed(ConstView src, ConstView packed, View dst, const InnerProductOptions& options = {});
 
 }  // namespace tenon::detail

@@ -14,17 +14,23 @@ struct Lookahead {
   int64_t pace = 0;        ///< Lines per turn of a kernel's loop.
 };
 
-/// A product of few enough rows for one tile, and a whole number of tiles across. Only a single tile may be ragged.
-struct Strip : MatrixProduct {
-  Lookahead* lookahead;
-  float* packed_b;  ///< Where a `packing` kernel leaves its copy of `b`.
+/// A tile of at most this many rows spans several panels: `wide_tile_panels` over its number of rows.
+inline constexpr int wide_tile_rows = 2;
+inline constexpr int wide_tile_panels = 4;
+
+/// Where the tile form finds `b`.
+enum class Panels {
+  in_place,  ///< In `b`, whose rows are contiguous. Only a ragged edge passes through `packed_b`.
+  to_pack,   ///< In `b`, and it leaves a copy in `packed_b`.
+  packed,    ///< In `packed_b`, where an earlier block left it.
 };
 
-/// How a tile kernel reads its operands.
-enum class TileAccess {
-  strided,
-  dense,    ///< The rows of `a` are contiguous, and so is each panel of `b`.
-  packing,  ///< As `strided`, and it copies `b` into dense panels.
+/// A product that is sized to the caches.
+struct Block : MatrixProduct {
+  Lookahead lookahead[2] = {};  ///< Fetched one after the other.
+  bool fetches_c = false;       ///< Whether each tile prefetches its part of `c`.
+  Panels panels = Panels::in_place;
+  float* packed_b = nullptr;  ///< Has room for whole panels. Not needed if `b` came packed.
 };
 
 /// The part of `c` that a kernel keeps in registers, and how much depth one turn of its loop covers.
@@ -35,19 +41,16 @@ struct TileShape {
 };
 
 struct MatrixKernels {
-  using Kernel = void (*)(const Strip&);
-
   int64_t lanes;
 
-  /// The tile form has its vectors along the rows of `b` and `c`, which are contiguous. It reads whole vectors of `b`,
-  /// in panels `b_panel` apart, and each sum takes its terms in order. The bias has a stride of 1 if it is along a row.
+  /// The tile form has its vectors along the rows of `c`, which are contiguous, as is a bias that runs along them.
+  /// Each sum starts from the bias and takes its terms in order.
   TileShape tile;
-  /// `packing` needs a full-width tile and more than half its rows.
-  Kernel (*find_tile)(int64_t rows, int64_t columns, TileAccess access);
+  void (*multiply_tiles)(Block&);
 
   /// The dot form has its vectors along the depth, where `a` and `b` are contiguous. Each lane sums its own terms.
   TileShape dot;
-  Kernel (*find_dot)(int64_t columns);
+  void (*multiply_dots)(Block&);
 
   /// to = from, where each row of `to` is contiguous and is padded with zeros to a whole vector.
   void (*pack)(int64_t rows, int64_t columns, Matrix<const float> from, float* to, int64_t to_row);

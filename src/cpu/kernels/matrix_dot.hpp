@@ -2,14 +2,14 @@
 
 // The dot form of the matrix product: rows of `a` times columns of `b`, both read in place along the depth.
 
-#include "cpu/kernels/matrix_lookahead.hpp"
+#include "cpu/kernels/matrix_strip.hpp"
 
 namespace tenon::cpu::TENON_TARGET {
 
 // The sums, one vector of each column and one of a row fill the registers.
 inline constexpr int dot_rows = registers == 32 ? 6 : 4;
 inline constexpr int dot_columns = registers == 32 ? 4 : 3;
-inline constexpr int dot_turn = 32;
+inline constexpr int dot_turn = 4 * lanes;
 
 /// Lane i of the result is the sum of the lanes of x[i * width]. Every sum is taken in the same order.
 template <int width = 1>
@@ -23,43 +23,49 @@ TENON_INLINE F32 sum_each(const F32* x, int count) {
   }
 }
 
-template <int columns>
-void multiply_dots(const Strip& strip) {
-  constexpr int count = dot_rows * columns;
+/// totals[i * columns + j] = the dot product of a[i] and column j of `b`
+///
+/// Never inlined: the constants of the shuffles would then hold registers all through the loop.
+template <int rows, int columns>
+[[gnu::noinline]] void dot_tile(int64_t depth, const float* const (&a)[rows], const float* b, int64_t b_column,
+                                Lookahead& lookahead, float* totals) {
+  constexpr int count = rows * columns;
+  F32 sums[count];
+  TENON_UNROLL
+  for (F32& sum : sums) sum = F32{};
+  const auto step = [&](int64_t k, auto extent) __attribute__((always_inline)) {
+    F32 factors[columns];
+    TENON_UNROLL
+    for (int j = 0; j < columns; ++j) factors[j] = load(b + j * b_column + k, extent);
+    TENON_UNROLL
+    for (int i = 0; i < rows; ++i) {
+      const F32 row = load(a[i] + k, extent);
+      TENON_UNROLL
+      for (int j = 0; j < columns; ++j) multiply_add(sums[i * columns + j], row, factors[j]);
+    }
+  };
+  int64_t k = 0;
+  for (; k + dot_turn <= depth; k += dot_turn) {
+    fetch(lookahead);
+    TENON_UNROLL
+    for (int i = 0; i < dot_turn; i += lanes) step(k + i, Whole{});
+  }
+#pragma GCC unroll 1
+  for (; k < depth; k += lanes) step(k, Part(min(lanes, depth - k)));
+  TENON_UNROLL
+  for (int i = 0; i < count; i += lanes) store(totals + i, sum_each(sums + i, count - i));
+}
+
+/// One row of tiles, each `columns` wide.
+template <int rows, int columns>
+void multiply_dot_strip(const MatrixProduct& strip, Lookahead& lookahead) {
   // A short strip repeats its last row, and drops those sums.
-  const float* a[dot_rows];
-  for (int i = 0; i < dot_rows; ++i) a[i] = strip.a.at(min(i, strip.rows - 1), 0);
-  const int64_t depth = strip.depth;
-  Lookahead ahead = *strip.lookahead;
+  const float* a[rows];
+  for (int i = 0; i < rows; ++i) a[i] = strip.a.at(min(i, strip.rows - 1), 0);
 
   for (int64_t column = 0; column < strip.columns; column += columns) {
-    const Matrix<const float> b = strip.b.from(0, column);
-    F32 sums[count];
-    TENON_UNROLL
-    for (F32& sum : sums) sum = F32{};
-    const auto step = [&](int64_t k, auto extent) __attribute__((always_inline)) {
-      F32 factors[columns];
-      TENON_UNROLL
-      for (int j = 0; j < columns; ++j) factors[j] = load(b.at(0, j) + k, extent);
-      TENON_UNROLL
-      for (int i = 0; i < dot_rows; ++i) {
-        F32 row = load(a[i] + k, extent);
-        conceal_vector(row);
-        TENON_UNROLL
-        for (int j = 0; j < columns; ++j) sums[i * columns + j] = fma(row, factors[j], sums[i * columns + j]);
-      }
-    };
-    int64_t k = 0;
-    for (; k + dot_turn <= depth; k += dot_turn) {
-      fetch(ahead);
-      TENON_UNROLL
-      for (int i = 0; i < dot_turn; i += lanes) step(k + i, Whole{});
-    }
-    for (; k < depth; k += lanes) step(k, Part(min(lanes, depth - k)));
-
-    float totals[round_up(count, lanes)];
-    TENON_UNROLL
-    for (int i = 0; i < count; i += lanes) store(totals + i, sum_each(sums + i, count - i));
+    float totals[round_up(rows * columns, lanes)];
+    dot_tile<rows, columns>(strip.depth, a, strip.b.at(0, column), strip.b.column, lookahead, totals);
     const Matrix<const float> bias = strip.bias.from(0, column);
     const Matrix<float> c = strip.c.from(0, column);
 #pragma GCC unroll 1
@@ -72,7 +78,6 @@ void multiply_dots(const Strip& strip) {
       }
     }
   }
-  *strip.lookahead = ahead;
 }
 
 }  // namespace tenon::cpu::TENON_TARGET
