@@ -89,6 +89,13 @@ def checker(dx: torch.Tensor, index: torch.Tensor, dy: torch.Tensor) -> Callable
     return is_right
 
 
+def plain_copy(dx: torch.Tensor, index: torch.Tensor, dy: torch.Tensor) -> Call:
+    """A copy that reads and writes as many bytes as the gradient must."""
+    moved = dy.nbytes + index.nbytes + 2 * len(index.unique()) * dx[0].nbytes
+    source = torch.ones(moved // 8)
+    return partial(torch.empty_like(source).copy_, source)
+
+
 def turn(call: Call, seconds: float) -> float:
     """The lower quartile of a call's times."""
     times: list[float] = []
@@ -111,7 +118,7 @@ def time_case(case: str, miopen: Miopen, options: argparse.Namespace) -> tuple[d
             "index_add_": partial(dx.index_add_, 0, index, dy),
             "scatter_add_": partial(dx.scatter_add_, 0, spread, dy),
             "Tenon": tenon,
-            "limit": partial(torch.empty_like(dy).copy_, dy),
+            "limit": plain_copy(dx, index, dy),
         }
         if not is_right(tenon):
             sys.exit(f"{case}: Tenon's result is wrong")
@@ -149,7 +156,7 @@ def main() -> None:
     for name in options.lists:
         for threads in options.threads:
             run_list(name, threads, miopen, options)
-    print("* The result is wrong, so it sets no pace. The limit is a copy of dy.")
+    print("* The result is wrong, so it sets no pace.")
 
 
 if __name__ == "__main__":

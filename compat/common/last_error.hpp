@@ -5,7 +5,7 @@
 #include "tenon/error.hpp"
 
 /// Why this thread's latest failed call failed; empty if none has. Valid until the thread's next failure.
-extern "C" TENON_API const char* tenon_last_error(void);
+extern "C" TENON_API const char* tenon_last_error(void);  // NOLINT(readability-redundant-declaration)
 
 namespace tenon::compat {
 

@@ -124,7 +124,7 @@ Descriptor with_layout(miopenDataType_t type, miopenTensorLayout_t name, const i
             layout->vector_length);
     tensor.vector_length = layout->vector_length;
     tensor.lengths[1] /= layout->vector_length;
-    if (layout->order == "CHWN") std::ranges::rotate(tensor.lengths, tensor.lengths.begin() + 1);
+    if (layout->order == "CHWN") std::rotate(tensor.lengths.begin(), tensor.lengths.begin() + 1, tensor.lengths.end());
     pack_row_major(tensor);
   }
   return measured(std::move(tensor));

@@ -35,7 +35,7 @@ constexpr int least_sorting_threads = 8;
 constexpr int64_t owned_bytes = 512;
 constexpr int64_t owned_bytes_of_narrow_rows = 32 << 10;
 
-/// The sum of the picked rows into the table, in one of three ways. All add a row's terms in the order of positions.
+/// The sum of the picked rows into the table, in one of three ways. Within a chunk, terms keep the order of positions.
 class Scatter {
  public:
   Scatter(const GetitemProblem& problem, const Positions& positions, const Context& context)
