@@ -9,7 +9,8 @@ find_library(DNNL_LIBRARY dnnl REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(client ${sources})
-target_compile_options(client PRIVATE -O2 -fopenmp -ffp-contract=fast -Wall -Wextra)
+# g++ 12 sees a bad free that is not there, inside oneDNN 3's header.
+target_compile_options(client PRIVATE -O2 -fopenmp -ffp-contract=fast -Wall -Wextra -Wno-free-nonheap-object)
 target_include_directories(client SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
 target_link_libraries(client PRIVATE ${DNNL_LIBRARY})
 # A peer may bring a newer C++ runtime of its own, which the loader finds beside it.

@@ -16,11 +16,11 @@ auto forward_pd(const Arguments&... arguments) {
 }
 
 template <class Primitive, class Hint, class... Arguments>
-auto backward_pd(const Hint& hint, const Arguments&... arguments) {
+Operation backward(const Hint& hint, const Arguments&... arguments) {
 #if DNNL_VERSION_MAJOR == 2
-  return typename Primitive::primitive_desc({arguments...}, engine(), hint);
+  return instantiate<Primitive>(typename Primitive::primitive_desc({arguments...}, engine(), hint));
 #else
-  return typename Primitive::primitive_desc(engine(), arguments..., hint);
+  return instantiate<Primitive>(typename Primitive::primitive_desc(engine(), arguments..., hint));
 #endif
 }
 

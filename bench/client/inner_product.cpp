@@ -5,8 +5,7 @@ namespace {
 
 using Type = memory::data_type;
 
-Operation create(const Words& words, int64_t batch, int64_t inputs, int64_t outputs) {
-  const Type type = parse_type(words.at(2));
+Operation create(const Words& words, Type type, int64_t batch, int64_t inputs, int64_t outputs) {
   const bool quantised = type == Type::u8 || type == Type::s8;
   const auto weights_tag = words.at(3) == "any" ? memory::format_tag::any : memory::format_tag::ab;
   const memory::desc src({batch, inputs}, type, memory::format_tag::ab);
@@ -15,21 +14,9 @@ Operation create(const Words& words, int64_t batch, int64_t inputs, int64_t outp
   const memory::desc dst({batch, outputs}, quantised ? Type::f32 : type, memory::format_tag::ab);
 
   const auto forward = forward_pd<dnnl::inner_product_forward>(src, weights, bias, dst);
-  if (words[1] == "fwd") {
-    return {dnnl::inner_product_forward(forward),
-            {{DNNL_ARG_SRC, src}, {DNNL_ARG_WEIGHTS, forward.weights_desc()}, {DNNL_ARG_BIAS, bias}},
-            {{DNNL_ARG_DST, dst}}};
-  }
-  if (words[1] == "bwd_d") {
-    const auto pd = backward_pd<dnnl::inner_product_backward_data>(forward, src, weights, dst);
-    return {dnnl::inner_product_backward_data(pd),
-            {{DNNL_ARG_DIFF_DST, dst}, {DNNL_ARG_WEIGHTS, pd.weights_desc()}},
-            {{DNNL_ARG_DIFF_SRC, src}}};
-  }
-  const auto pd = backward_pd<dnnl::inner_product_backward_weights>(forward, src, weights, bias, dst);
-  return {dnnl::inner_product_backward_weights(pd),
-          {{DNNL_ARG_SRC, src}, {DNNL_ARG_DIFF_DST, dst}},
-          {{DNNL_ARG_DIFF_WEIGHTS, pd.diff_weights_desc()}, {DNNL_ARG_DIFF_BIAS, bias}}};
+  if (words[1] == "fwd") return instantiate<dnnl::inner_product_forward>(forward);
+  if (words[1] == "bwd_d") return backward<dnnl::inner_product_backward_data>(forward, src, weights, dst);
+  return backward<dnnl::inner_product_backward_weights>(forward, src, weights, bias, dst);
 }
 
 }  // namespace
@@ -37,6 +24,7 @@ Operation create(const Words& words, int64_t batch, int64_t inputs, int64_t outp
 // ip DIRECTION TYPE WEIGHTS MBxICxOC
 Workload inner_product(const Words& words) {
   const memory::dims sizes = parse_dims(words.at(4));
+  const Type type = parse_type(words[2]);
   const int64_t batch = sizes.at(0);
   const int64_t inputs = sizes.at(1);
   const int64_t outputs = sizes.at(2);
@@ -67,8 +55,19 @@ Workload inner_product(const Words& words) {
         return sum;
     }
   };
-  return {[=](int64_t extra) { return create(words, batch + extra, inputs, outputs); }, expected,
-          static_cast<double>(batch * inputs * outputs)};
+  Workload workload{[=](int64_t extra) { return create(words, type, batch + extra, inputs, outputs); },
+                    {DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_BIAS},
+                    {DNNL_ARG_DST},
+                    expected,
+                    static_cast<double>(batch * inputs * outputs)};
+  if (words[1] == "bwd_d") {
+    workload.inputs = {DNNL_ARG_DIFF_DST, DNNL_ARG_WEIGHTS};
+    workload.outputs = {DNNL_ARG_DIFF_SRC};
+  } else if (words[1] != "fwd") {
+    workload.inputs = {DNNL_ARG_SRC, DNNL_ARG_DIFF_DST};
+    workload.outputs = {DNNL_ARG_DIFF_WEIGHTS, DNNL_ARG_DIFF_BIAS};
+  }
+  return workload;
 }
 
 }  // namespace bench

@@ -5,22 +5,15 @@
 namespace bench {
 namespace {
 
-Operation create(const Words& words, const memory::dims& dims, const memory::dims& alpha_dims) {
-  const memory::desc data = describe(dims, parse_type(words[2]), words[3]);
-  const memory::desc alpha = describe(alpha_dims, parse_type(words[2]), words[3]);
+Operation create(bool is_forward, const memory::desc& data, const memory::desc& alpha) {
 #if DNNL_VERSION_MAJOR == 2
   const auto forward = forward_pd<dnnl::prelu_forward>(data, alpha);
-  const auto backward = [&] { return backward_pd<dnnl::prelu_backward>(forward, data, alpha, data, alpha); };
+  if (!is_forward) return backward<dnnl::prelu_backward>(forward, data, alpha, data, alpha);
 #else
   const auto forward = forward_pd<dnnl::prelu_forward>(data, alpha, data);
-  const auto backward = [&] { return backward_pd<dnnl::prelu_backward>(forward, data, alpha, data, alpha, data); };
+  if (!is_forward) return backward<dnnl::prelu_backward>(forward, data, alpha, data, alpha, data);
 #endif
-  if (words[1] == "fwd") {
-    return {dnnl::prelu_forward(forward), {{DNNL_ARG_SRC, data}, {DNNL_ARG_WEIGHTS, alpha}}, {{DNNL_ARG_DST, data}}};
-  }
-  return {dnnl::prelu_backward(backward()),
-          {{DNNL_ARG_SRC, data}, {DNNL_ARG_WEIGHTS, alpha}, {DNNL_ARG_DIFF_DST, data}},
-          {{DNNL_ARG_DIFF_SRC, data}, {DNNL_ARG_DIFF_WEIGHTS, alpha}}};
+  return instantiate<dnnl::prelu_forward>(forward);
 }
 
 }  // namespace
@@ -29,13 +22,16 @@ Operation create(const Words& words, const memory::dims& dims, const memory::dim
 Workload prelu(const Words& words) {
   const memory::dims dims = parse_dims(words.at(4));
   const memory::dims alpha_dims = parse_dims(words.at(5));
+  const bool is_forward = words[1] == "fwd";
+  const memory::data_type type = parse_type(words[2]);
+  const memory::format_tag tag = plain_tag(dims.size(), words[3]);
 
   const auto create_with = [=](int64_t extra) {
     memory::dims grown = dims;
     memory::dims grown_alpha = alpha_dims;
     grown[0] += extra;
     if (alpha_dims[0] > 1) grown_alpha[0] += extra;
-    return create(words, grown, grown_alpha);
+    return create(is_forward, {grown, type, tag}, {grown_alpha, type, tag});
   };
   const auto slope_of = [=](int64_t position) {
     int64_t slope = 0;
@@ -63,7 +59,11 @@ Workload prelu(const Words& words) {
     }
     return (*gradients)[position];
   };
-  return {create_with, expected};
+  if (is_forward) return {create_with, {DNNL_ARG_SRC, DNNL_ARG_WEIGHTS}, {DNNL_ARG_DST}, expected};
+  return {create_with,
+          {DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DIFF_DST},
+          {DNNL_ARG_DIFF_SRC, DNNL_ARG_DIFF_WEIGHTS},
+          expected};
 }
 
 }  // namespace bench

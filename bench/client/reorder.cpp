@@ -4,16 +4,19 @@ namespace bench {
 
 // reorder fwd TYPE LAYOUT DIMS
 Workload reorder(const Words& words) {
-  const auto create = [=](int64_t extra) -> Operation {
-    memory::dims dims = parse_dims(words.at(4));
-    dims[0] += extra;
-    const memory::desc src = describe(dims, parse_type(words[2]), words[3]);
-    const memory::desc dst = describe(dims, parse_type(words[2]), words[3] == "nchw" ? "nhwc" : "nchw");
-    return {dnnl::reorder(dnnl::reorder::primitive_desc(engine(), src, engine(), dst)),
-            {{DNNL_ARG_SRC, src}},
-            {{DNNL_ARG_DST, dst}}};
+  const memory::dims dims = parse_dims(words.at(4));
+  const memory::data_type type = parse_type(words[2]);
+  const memory::format_tag from = plain_tag(dims.size(), words[3]);
+  const memory::format_tag to = plain_tag(dims.size(), words[3] == "nchw" ? "nhwc" : "nchw");
+  const auto create = [=](int64_t extra) {
+    memory::dims grown = dims;
+    grown[0] += extra;
+    return instantiate<dnnl::reorder>({engine(), {grown, type, from}, engine(), {grown, type, to}});
   };
-  return {create, [](const Values& in, int /*argument*/, int64_t position) { return in.at(DNNL_ARG_SRC)[position]; }};
+  const auto expected = [](const Values& in, int /*argument*/, int64_t position) {
+    return in.at(DNNL_ARG_SRC)[position];
+  };
+  return {create, {DNNL_ARG_SRC}, {DNNL_ARG_DST}, expected};
 }
 
 }  // namespace bench

@@ -1,9 +1,10 @@
 #include "workload.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
-#include <numeric>
+
 #include <random>
 #include <sstream>
 
@@ -22,11 +23,13 @@ Type type_of(const memory::desc& desc) { return desc.get_data_type(); }
 
 int64_t count_of(const memory::desc& desc) {
   const memory::dims dims = dims_of(desc);
-  return std::accumulate(dims.begin(), dims.end(), int64_t{1}, std::multiplies<>());
+  int64_t count = 1;
+  for (const int64_t size : dims) count *= size;
+  return count;
 }
 
 memory wrap(std::vector<float>& values, const memory& like) {
-  return {describe(dims_of(like.get_desc()), Type::f32), engine(), values.data()};
+  return {memory::desc(dims_of(like.get_desc()), Type::f32, memory::dims()), engine(), values.data()};
 }
 
 void transfer(memory from, memory to) {
@@ -73,32 +76,27 @@ Type parse_type(const std::string& text) {
   return types.at(text);
 }
 
-memory::desc describe(const memory::dims& dims, Type type, const std::string& layout) {
-  std::vector<std::size_t> order(dims.size());  // Innermost first.
-  std::iota(order.rbegin(), order.rend(), 0);
-  if (layout == "nhwc" && dims.size() > 2) std::rotate(order.begin(), order.end() - 2, order.end() - 1);
-  memory::dims strides(dims.size());
-  int64_t stride = 1;
-  for (const std::size_t axis : order) {
-    strides[axis] = stride;
-    stride *= dims[axis];
-  }
-  return {dims, type, strides};
+memory::format_tag plain_tag(std::size_t rank, const std::string& layout) {
+  using enum memory::format_tag;
+  return (layout == "nhwc" ? std::array{a, ab, acb, acdb, acdeb} : std::array{a, ab, abc, abcd, abcde}).at(rank - 1);
 }
 
 Bound::Bound(const Workload& workload) : operation_(workload.create(0)) {
+  const auto desc_of = [&](int id) { return operation_.pd.query_md(dnnl::query::exec_arg_md, id); };
   Values inputs;
-  for (const auto& [id, desc] : operation_.inputs) {
+  for (const int id : workload.inputs) {
+    const memory::desc desc = desc_of(id);
     inputs[id] = random_values(desc, id);
     arguments_[id] = memory(desc, engine());
     transfer(wrap(inputs[id], arguments_[id]), arguments_[id]);
   }
-  for (const auto& [id, desc] : operation_.outputs) arguments_[id] = memory(desc, engine());
+  for (const int id : workload.outputs) arguments_[id] = memory(desc_of(id), engine());
   run();
 
   constexpr int samples = 48;
   std::mt19937_64 random;
-  for (const auto& [id, desc] : operation_.outputs) {
+  for (const int id : workload.outputs) {
+    const memory::desc desc = desc_of(id);
     std::vector<float> values(count_of(desc));
     transfer(arguments_[id], wrap(values, arguments_[id]));
     double worst = 0;

@@ -19,14 +19,17 @@ dnnl::stream& stream();
 memory::dims parse_dims(const std::string& text);
 memory::data_type parse_type(const std::string& text);
 /// "nchw" is row-major at any rank; "nhwc" puts axis 1 last.
-memory::desc describe(const memory::dims& dims, memory::data_type type, const std::string& layout = "nchw");
+memory::format_tag plain_tag(std::size_t rank, const std::string& layout);
 
-/// A primitive with the descriptors of its arguments.
 struct Operation {
   dnnl::primitive primitive;
-  std::unordered_map<int, memory::desc> inputs;
-  std::unordered_map<int, memory::desc> outputs;
+  dnnl::primitive_desc_base pd;
 };
+
+template <class Primitive>
+Operation instantiate(const typename Primitive::primitive_desc& pd) {
+  return {Primitive(pd), pd};
+}
 
 /// Each argument's values as row-major floats.
 using Values = std::unordered_map<int, std::vector<float>>;
@@ -35,6 +38,8 @@ using Values = std::unordered_map<int, std::vector<float>>;
 struct Workload {
   /// Describes and creates the primitive, with `extra` added to the batch to make a new shape.
   std::function<Operation(int64_t extra)> create;
+  std::vector<int> inputs;
+  std::vector<int> outputs;
   /// What element `position` of the output `argument` should be.
   std::function<double(const Values& inputs, int argument, int64_t position)> expected;
   /// Zero where memory is the limit.

@@ -51,7 +51,8 @@ void validate_blocking(const Desc& desc, const char* name) {
     require(blocking.strides[axis] >= 0 || empty, name, "axis ", axis, " has the negative stride ",
             blocking.strides[axis]);
     require_support(desc.padded_offsets[axis] == 0, name, "padding before an axis is not supported");
-    if (padded > 1) span += checked_product((padded - 1) / block_size(desc, axis), blocking.strides[axis], name);
+    const int64_t steps = tile == 1 ? padded - 1 : (padded - 1) / block_size(desc, axis);
+    if (steps > 0) span += checked_product(steps, blocking.strides[axis], name);
   }
   checked_product(span, 1, name);
 }
@@ -60,7 +61,7 @@ void validate_blocking(const Desc& desc, const char* name) {
 
 Type type_from(dnnl_data_type_t type, const char* name) {
   constexpr Type types[] = {Type::f16, Type::bf16, Type::f32, Type::i32, Type::i8, Type::u8};
-  require(dnnl_f16 <= type && type <= dnnl_u8, name, "its data type is ", dnnl_dt2str(type));
+  require(dnnl_f16 <= type && type <= dnnl_u8, name, "its data type is ", Named{dnnl_dt2str, type});
   return types[type - dnnl_f16];
 }
 
@@ -68,8 +69,8 @@ void validate(const Desc& desc, const char* name) {
   validate_shape(desc.ndims, desc.dims, desc.data_type, name);
   if (is_zero(desc) || is_any(desc)) return;
   require(desc.format_kind != dnnl_format_kind_undef, name, "its format kind is undef");
-  require_support(desc.format_kind == dnnl_blocked, name, "the format kind ", dnnl_fmt_kind2str(desc.format_kind),
-                  " is not supported");
+  require_support(desc.format_kind == dnnl_blocked, name, "the format kind ",
+                  Named{dnnl_fmt_kind2str, desc.format_kind}, " is not supported");
   validate_blocking(desc, name);
 }
 
@@ -111,11 +112,11 @@ int64_t extent_in_bytes(const Desc& desc) {
   return (last + 1) * size_of(type_from(desc.data_type, "memory"));
 }
 
-Layout outline_of(const Desc& desc, const char* name) {
+Layout outline_of(const Desc& desc, const char* name, std::optional<Type> type) {
   validate(desc, name);
   require(!is_zero(desc), name, "it is the zero descriptor");
   require_support(!has_runtime_values(desc), name, "this primitive takes no run-time sizes or strides");
-  return {type_from(desc.data_type, name), shape_of(desc)};
+  return {type.value_or(type_from(desc.data_type, name)), shape_of(desc)};
 }
 
 Dims row_major_order(int rank) {

@@ -2,6 +2,7 @@
 
 // What the adapter asks of a memory descriptor.
 
+#include <optional>
 #include <span>
 
 #include "dnnl/guard.hpp"
@@ -42,8 +43,8 @@ int64_t offset_along(const Desc& desc, int axis, int64_t position);
 /// The bytes from the data handle to the end of the last element, padding included.
 int64_t extent_in_bytes(const Desc& desc);
 
-/// Shape and type alone, for the engine's data-free checks. Refuses what has neither.
-Layout outline_of(const Desc& desc, const char* name);
+/// Shape and type alone, for the engine's data-free checks. Refuses what has neither. `type` replaces its own.
+Layout outline_of(const Desc& desc, const char* name, std::optional<Type> type = {});
 
 /// The axes of `desc` from outermost to innermost. Row-major for `any`.
 Dims axis_order(const Desc& desc);

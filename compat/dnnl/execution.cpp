@@ -28,9 +28,9 @@ void Execution::check(const Parameter& parameter) const {
   const bool same_type =
       given.data_type == wanted.data_type || (given.data_type >= dnnl_s8 && wanted.data_type >= dnnl_s8);
   if (same_type && memory->bytes >= parameter.bytes) return;
-  fail(ErrorKind::invalid_argument, name, "the memory is ", shape_of(given), " of ", dnnl_dt2str(given.data_type),
-       " in ", memory->bytes, " bytes, but the primitive expects ", shape_of(wanted), " of ",
-       dnnl_dt2str(wanted.data_type), " in ", parameter.bytes);
+  fail(ErrorKind::invalid_argument, name, "the memory is ", shape_of(given), " of ",
+       Named{dnnl_dt2str, given.data_type}, " in ", memory->bytes, " bytes, but the primitive expects ",
+       shape_of(wanted), " of ", Named{dnnl_dt2str, wanted.data_type}, " in ", parameter.bytes);
 }
 
 const Parameter* Execution::find_parameter(const Role& role) const {

@@ -33,6 +33,16 @@ dnnl_status_t guarded(Body body, const char* function = __builtin_FUNCTION()) no
   }
 }
 
+/// Streams an enum's name. The name is looked up only then, which keeps it off the path of a check that passes.
+template <class Enum>
+struct Named {
+  Named(const char* (*namer)(Enum), Enum named) : name_of(namer), value(named) {}
+  friend std::ostream& operator<<(std::ostream& out, const Named& named) { return out << named.name_of(named.value); }
+
+  const char* (*name_of)(Enum);
+  Enum value;
+};
+
 /// `*pointer`, which the caller had to give.
 template <class T>
 T& required(T* pointer, const char* name) {

@@ -9,7 +9,6 @@ Operation::Operation(dnnl_primitive_kind_t kind, const Request& request)
 }
 
 void Operation::declare(const Role& role, const Desc& desc, dnnl_engine* engine) {
-  if (is_zero(desc)) return;
   require_support(desc.extra.flags == 0, role.name, "a layout with compensation or adjusted scales is not supported");
   for (int axis = 0; role.written && axis < desc.ndims; ++axis) {
     const bool repeats = desc.dims[axis] > block_size(desc, axis) && desc.format_desc.blocking.strides[axis] == 0;
@@ -20,12 +19,8 @@ void Operation::declare(const Role& role, const Desc& desc, dnnl_engine* engine)
 }
 
 dnnl_prop_kind_t checked_forward(dnnl_prop_kind_t kind) {
-  require(is_forward(kind), "prop_kind", "it is ", dnnl_prop_kind2str(kind), ", not a forward one");
+  require(is_forward(kind), "prop_kind", "it is ", Named{dnnl_prop_kind2str, kind}, ", not a forward one");
   return kind;
-}
-
-void settle(Desc& desc, const Dims& order) {
-  if (!is_zero(desc) && is_any(desc)) lay_out(desc, order);
 }
 
 }  // namespace tenon::onednn

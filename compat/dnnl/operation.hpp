@@ -65,7 +65,7 @@ class Operation {
  protected:
   Operation(dnnl_primitive_kind_t kind, const Request& request);
 
-  /// Declares a tensor, unless `desc` is the zero descriptor. `desc` is a member of this object.
+  /// Declares a tensor. `desc` is a member of this object.
   void declare(const Role& role, const Desc& desc, dnnl_engine* engine = nullptr);
 
  private:
@@ -101,9 +101,6 @@ inline bool is_forward(dnnl_prop_kind_t kind) {
 
 /// `kind`, if it is a forward one.
 dnnl_prop_kind_t checked_forward(dnnl_prop_kind_t kind);
-
-/// If `desc` is `any`, makes it plain, with its axes in `order`.
-void settle(Desc& desc, const Dims& order);
 
 }  // namespace tenon::onednn
 

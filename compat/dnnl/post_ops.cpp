@@ -16,8 +16,8 @@ void append(dnnl_post_ops_t post_ops, PostOp step) {
 template <class Step>
 const Step& step_at(const_dnnl_post_ops_t post_ops, int index) {
   const dnnl_primitive_kind_t kind = dnnl_post_ops_get_kind(&required(post_ops, "post_ops"), index);
-  require(kind == Step::kind, "index", "step ", index, " is ", dnnl_prim_kind2str(kind), ", not ",
-          dnnl_prim_kind2str(Step::kind));
+  require(kind == Step::kind, "index", "step ", index, " is ", Named{dnnl_prim_kind2str, kind}, ", not ",
+          Named{dnnl_prim_kind2str, Step::kind});
   return std::get<Step>(post_ops->steps[index]);
 }
 

@@ -29,7 +29,7 @@ const Family* find_family(dnnl_primitive_kind_t kind) {
 
 SharedOperation make_operation(const_dnnl_op_desc_t desc, const_dnnl_primitive_attr_t attr, dnnl_engine_t engine) {
   const dnnl_primitive_kind_t kind = required(static_cast<const dnnl_primitive_kind_t*>(desc), "op_desc");
-  require(dnnl_reorder < kind && kind <= dnnl_softmax_v2, "op_desc", "its kind is ", dnnl_prim_kind2str(kind));
+  require(dnnl_reorder < kind && kind <= dnnl_softmax_v2, "op_desc", "its kind is ", Named{dnnl_prim_kind2str, kind});
   const Family* family = find_family(kind);
   if (family == nullptr) fail(ErrorKind::unsupported, dnnl_prim_kind2str(kind), "this primitive is not supported");
   return family->make(desc, {required(engine, "engine"), attr});

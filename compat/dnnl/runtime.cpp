@@ -34,7 +34,7 @@ dnnl_status_t dnnl_engine_create(dnnl_engine_t* engine, dnnl_engine_kind_t kind,
   return guarded([&] {
     const size_t count = dnnl_engine_get_count(kind);
     require(index < count, "index", "it is ", index, " but there are ", count, " engines of kind ",
-            dnnl_engine_kind2str(kind));
+            Named{dnnl_engine_kind2str, kind});
     required(engine, "engine") = &cpu_engine;
   });
 }

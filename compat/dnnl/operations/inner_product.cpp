@@ -41,8 +41,8 @@ enum class Checking { shapes, shapes_and_types };
 void check(dnnl_prop_kind_t kind, const Layer<const Desc*>& layer, Checking checking) {
   const Layer<const Role*> roles = direction_of(kind).roles;
   const auto outline = [&](const Desc* desc, const Role* role) {
-    const Layout layout = outline_of(required(desc, role->name), role->name);
-    return checking == Checking::shapes && layout.type() != Type::f32 ? Layout(Type::f32, layout.shape()) : layout;
+    return outline_of(required(desc, role->name), role->name,
+                      checking == Checking::shapes ? std::optional(Type::f32) : std::nullopt);
   };
   const Layout src = outline(layer.src, roles.src);
   const Layout weights = outline(layer.weights, roles.weights);
@@ -58,13 +58,19 @@ void check(dnnl_prop_kind_t kind, const Layer<const Desc*>& layer, Checking chec
 void initialise(dnnl_inner_product_desc_t* result, dnnl_prop_kind_t kind, const Layer<const Desc*>& layer) {
   check(kind, layer, Checking::shapes);
   const auto fields = direction_of(kind).fields;
-  dnnl_inner_product_desc_t desc{dnnl_inner_product, kind};
-  desc.*fields.src = *layer.src;
-  desc.*fields.weights = *layer.weights;
-  desc.*fields.dst = *layer.dst;
-  if (layer.bias != nullptr && !is_zero(*layer.bias)) desc.*fields.bias = *layer.bias;
+  dnnl_inner_product_desc_t& desc = required(result, "desc");
+  desc.primitive_kind = dnnl_inner_product;
+  desc.prop_kind = kind;
   desc.accum_data_type = layer.weights->data_type == dnnl_s8 ? dnnl_s32 : dnnl_f32;
-  required(result, "desc") = desc;
+  using D = dnnl_inner_product_desc_t;
+  const auto set = [&](Desc D::*plain, Desc D::*gradient, Desc D::*used, const Desc* given) {
+    desc.*used = given != nullptr ? *given : zero_desc;
+    desc.*(used == plain ? gradient : plain) = zero_desc;
+  };
+  set(&D::src_desc, &D::diff_src_desc, fields.src, layer.src);
+  set(&D::weights_desc, &D::diff_weights_desc, fields.weights, layer.weights);
+  set(&D::bias_desc, &D::diff_bias_desc, fields.bias, layer.bias);
+  set(&D::dst_desc, &D::diff_dst_desc, fields.dst, layer.dst);
 }
 
 /// Axis 0 first, then the input axes as `model` has them, so that a row of src and a row of weights agree.
@@ -115,14 +121,14 @@ class InnerProduct final : public Described<dnnl_inner_product_desc_t> {
       const Block block{0, is_forward(desc_.prop_kind) ? packed_block(weights) : 0};
       lay_out(weights, rows_like(src), std::span(&block, block.size > 0 ? 1 : 0));
     }
-    settle(dst, {0, 1});
+    if (is_any(dst)) lay_out(dst, {0, 1});
     packed_ = is_packed(weights);
 
     declare(*roles.src, src);
     declare(*roles.weights, weights);
     declare(*roles.dst, dst);
-    if (roles.bias != nullptr) {
-      settle(bias, {0});
+    if (roles.bias != nullptr && !is_zero(bias)) {
+      if (is_any(bias)) lay_out(bias, {0});
       declare(*roles.bias, bias);
     }
   }

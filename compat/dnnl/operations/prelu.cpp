@@ -7,34 +7,27 @@
 namespace tenon::onednn {
 namespace {
 
-void check_forward(const Desc& data, const Desc& weights) {
+/// The gradients are null in the forward direction.
+void check(const Desc& data, const Desc& weights, const Desc* diff_data, const Desc* diff_weights) {
   const Layout x = outline_of(data, "data");
   const Layout alpha = outline_of(weights, "weights");
   require(alpha.rank() == x.rank(), "prelu", "data is ", x.shape(), " but weights is ", alpha.shape(),
           "; their ranks must match");
-  detail::check_prelu(x, alpha, x);
-}
-
-void check_backward(const Desc& data, const Desc& weights, const Desc& diff_data, const Desc& diff_weights) {
-  check_forward(data, weights);
-  const Layout dy = outline_of(diff_data, "diff_data");
-  const Layout dalpha = outline_of(diff_weights, "diff_weights");
-  detail::check_prelu_backward(outline_of(data, "data"), outline_of(weights, "weights"), dy, &dy, &dalpha);
+  if (diff_data == nullptr) return detail::check_prelu(x, alpha, x);
+  const Layout dy = outline_of(*diff_data, "diff_data");
+  const Layout dalpha = outline_of(*diff_weights, "diff_weights");
+  detail::check_prelu_backward(x, alpha, dy, &dy, &dalpha);
 }
 
 class Prelu final : public Described<dnnl_prelu_desc_t> {
  public:
   Prelu(const void* desc, const Request& request) : Described(desc, request) {
     auto& [kind, direction, data, weights, diff_data, diff_weights] = desc_;
-    if (is_forward(direction)) {
-      check_forward(data, weights);
-    } else {
-      check_backward(data, weights, diff_data, diff_weights);
-    }
+    check(data, weights, is_forward(direction) ? nullptr : &diff_data, &diff_weights);
     require_neutral(attr(), "prelu");
 
-    settle(data, row_major_order(data.ndims));
-    settle(weights, axis_order(data));
+    if (is_any(data)) lay_out(data, row_major_order(data.ndims));
+    if (is_any(weights)) lay_out(weights, axis_order(data));
     declare(role::src, data);
     declare(role::weights, weights);
     if (is_forward(direction)) {
@@ -79,7 +72,7 @@ extern "C" {
 dnnl_status_t dnnl_prelu_forward_desc_init(dnnl_prelu_desc_t* desc, dnnl_prop_kind_t prop_kind, const Desc* data,
                                            const Desc* weights) {
   return guarded([&] {
-    check_forward(required(data, "data"), required(weights, "weights"));
+    check(required(data, "data"), required(weights, "weights"), nullptr, nullptr);
     required(desc, "desc") = {dnnl_prelu, checked_forward(prop_kind), *data, *weights};
   });
 }
@@ -87,8 +80,8 @@ dnnl_status_t dnnl_prelu_forward_desc_init(dnnl_prelu_desc_t* desc, dnnl_prop_ki
 dnnl_status_t dnnl_prelu_backward_desc_init(dnnl_prelu_desc_t* desc, const Desc* data, const Desc* weights,
                                             const Desc* diff_data, const Desc* diff_weights) {
   return guarded([&] {
-    check_backward(required(data, "data"), required(weights, "weights"), required(diff_data, "diff_data"),
-                   required(diff_weights, "diff_weights"));
+    check(required(data, "data"), required(weights, "weights"), &required(diff_data, "diff_data"),
+          &required(diff_weights, "diff_weights"));
     required(desc, "desc") = {dnnl_prelu, dnnl_backward, *data, *weights, *diff_data, *diff_weights};
   });
 }

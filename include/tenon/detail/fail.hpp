@@ -25,13 +25,13 @@ template <class... Parts>
 
 /// Throws `invalid_argument` unless `holds`. The message is built only then.
 template <class... Parts>
-[[gnu::always_inline]] inline void require(bool holds, std::string_view who, const Parts&... parts) {
+[[gnu::always_inline]] inline void require(bool holds, const char* who, const Parts&... parts) {
   if (!holds) fail(ErrorKind::invalid_argument, who, parts...);
 }
 
 /// Throws `unsupported` unless `holds`.
 template <class... Parts>
-[[gnu::always_inline]] inline void require_support(bool holds, std::string_view who, const Parts&... parts) {
+[[gnu::always_inline]] inline void require_support(bool holds, const char* who, const Parts&... parts) {
   if (!holds) fail(ErrorKind::unsupported, who, parts...);
 }
 
