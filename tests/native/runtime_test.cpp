@@ -7,10 +7,13 @@
 
 #include <algorithm>
 #include <cfenv>
+#include <filesystem>
 #include <fstream>
+#include <set>
 #include <thread>
 
 #include "framework/property.hpp"
+#include "support/guarded_tensor.hpp"
 #include "support/harness.hpp"
 #include "tenon/tenon.hpp"
 
@@ -87,6 +90,52 @@ TEST(Scratch, IsAtMostEightMebibytesAThreadAndCanBeReleased) {
   EXPECT_LE(heap_in_use() - before, 8 << 20);
   release_memory();
   EXPECT_LE(heap_in_use() - before, 64 << 10);
+}
+
+// A call that is shared out starts a team for a new calling thread, which the process' thread count shows.
+bool starts_threads(const std::function<void()>& call) {
+  const auto thread_ids = [] {
+    std::set<std::filesystem::path> ids;
+    for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) ids.insert(task.path());
+    return ids;
+  };
+  bool started = false;
+  std::thread([&] {
+    omp_set_num_threads(2);
+    const auto before = thread_ids();
+    call();
+    const auto after = thread_ids();
+    started = !std::includes(before.begin(), before.end(), after.begin(), after.end());
+  }).join();
+  return started;
+}
+
+TEST(NoSlowPath, LargeWorkIsSharedOnAnyLayoutAndTypeAndSmallWorkIsNot) {
+  check_property(40, [](Draw& draw) {
+    const int64_t channels = draw.one_of({3, 10, 64});
+    const auto require_shared = [](const char* name, const std::function<void()>& call) {
+      if (!starts_threads(call)) throw std::runtime_error(std::string(name) + " stayed on one thread");
+    };
+    const Type type = draw.one_of({Type::f32, Type::bf16, Type::f16});
+    const Dims shape = {draw.integer(40, 50), channels, draw.integer(6000, 6300) / channels};
+    const GuardedTensor x(draw.layout(type, shape));
+    const GuardedTensor y(draw.layout(type, shape));
+    const GuardedTensor alpha(draw.layout(Type::f32, draw.broadcast_from(shape)));
+    const GuardedTensor dalpha(draw.layout(Type::f32, alpha.view().shape()));
+    const GuardedTensor rows(Layout(Type::i64, {shape[0]}));
+    require_shared("copy", [&] { copy(x.view(), y); });
+    require_shared("prelu", [&] { prelu(x.view(), alpha.view(), y); });
+    require_shared("prelu_backward",
+                   [&] { prelu_backward(x.view(), alpha.view(), y.view(), y.view(), dalpha.view()); });
+    require_shared("getitem", [&] { getitem(x.view(), {rows.view()}, y); });
+    require_shared("getitem_backward", [&] { getitem_backward(y.view(), {rows.view()}, x, {.accumulate = true}); });
+
+    const GuardedTensor src(draw.layout(Type::f32, shape));
+    const GuardedTensor weights(draw.layout(Type::f32, {draw.integer(1, 20), shape[1], shape[2]}));
+    const GuardedTensor dst(draw.layout(Type::f32, {shape[0], weights.view().shape()[0]}));
+    require_shared("inner_product", [&] { inner_product(src.view(), weights.view(), dst); });
+  });
+  EXPECT_FALSE(starts_threads([] { Workout(64).run(8, 8, 8); }));
 }
 
 TEST(Threads, AnyThreadMayCallAtAnyTime) {
