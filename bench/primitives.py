@@ -72,7 +72,9 @@ def run_list(name: str, threads: int, options: argparse.Namespace) -> None:
         clients["limit"] = stack.enter_context(start(options.client2, settings))
 
         what = "set-up" if options.setup else "run"
-        method.print_row(f"\n{name}, {threads} thread(s), {what} in us".ljust(49), [*peers, "Tenon", "ratio", "of limit"])
+        method.print_row(
+            f"\n{name}, {threads} thread(s), {what} in us".ljust(49), [*peers, "Tenon", "ratio", "of limit"]
+        )
         ratios = []
         for case in method.read_cases(name, options.only):
             times = time_case(case, clients, options)
