@@ -57,7 +57,7 @@ int64_t choose_plane(LoopPlan& plan) {
 /// How far a box reaches along each axis. It grows on whichever side has the shorter runs in memory.
 Dims choose_box(const LoopPlan& plan) {
   Dims box;
-  int order[2][max_rank];  // Each side's axes, fastest first.
+  int order[2][max_rank] = {};  // Each side's axes, fastest first.
   for (int axis = 0; axis < plan.rank; ++axis) {
     box.push_back(1);
     order[dst_operand][axis] = order[src_operand][axis] = axis;

@@ -8,7 +8,7 @@ namespace tenon::cpu {
 
 void prelu(const ConstView& x, const ConstView& alpha, const View& y, const Context& context) {
   const Type type = x.type() == y.type() ? x.type() : Type::f32;
-  const TileOperand operands[] = {{Role::output, &y, type}, {Role::input, &x, type}, {Role::parameter, &alpha}};
+  const TileOperand operands[] = {{&y, Role::output, type}, {&x, Role::input, type}, {&alpha, Role::parameter}};
   for_each_tile(x.shape(), operands, kernels().prelu.forward(type), context);
 }
 
@@ -18,11 +18,11 @@ void prelu_backward(const ConstView& x, const ConstView& alpha, const ConstView&
   const bool gradients_agree = dx == nullptr || dx->type() == dy.type();
   const Type type = gradients_agree && (dy.type() == x.type() || dy.type() == Type::i32) ? dy.type() : Type::f32;
   const TileOperand operands[] = {
-      {Role::output, dx, type},
-      {Role::input, &dy, type},
-      {Role::input, &x, type == Type::i32 ? Type::f32 : type},
-      {Role::parameter, &alpha},
-      {.role = Role::sum, .view = dalpha, .accumulate = accumulate},
+      {dx, Role::output, type},
+      {&dy, Role::input, type},
+      {&x, Role::input, type == Type::i32 ? Type::f32 : type},
+      {&alpha, Role::parameter},
+      {.view = dalpha, .role = Role::sum, .accumulate = accumulate},
   };
   for_each_tile(x.shape(), operands, kernels().prelu.backward(type), context);
 }

@@ -111,7 +111,7 @@ class Worker {
     tile_.count = tiling_.step_elements() * reach.cut * reach.outer;
     tile_.columns = tiling_.step_elements() * min(reach.cut, tiling_.row_steps());
     for (int i = 0; i < std::ssize(operands_); ++i) {
-      const auto& [role, view, type, accumulate] = operands_[i];
+      const auto& [view, role, type, accumulate] = operands_[i];
       if (buffers_[i] == nullptr) {
         tile_.data[i] = const_cast<void*>(advance(view->data(), offsets[i] * size_of(type)));
       } else if (role == Role::input || role == Role::parameter) {
@@ -125,7 +125,7 @@ class Worker {
     tile_.traffic = traffic_ == Traffic::streamed && !outputs_are_aligned() ? Traffic::prefetched : traffic_;
     kernel_(tile_);
     for (int i = 0; i < std::ssize(operands_); ++i) {
-      const auto& [role, view, type, accumulate] = operands_[i];
+      const auto& [view, role, type, accumulate] = operands_[i];
       if (buffers_[i] != nullptr && role == Role::output && view != nullptr) buffers_[i]->write(offsets[i], reach);
     }
   }

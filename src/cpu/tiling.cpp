@@ -82,7 +82,7 @@ bool Tiling::rows_are_uniform() const {
 }
 
 bool Tiling::staged(int operand) const {
-  const auto& [role, view, type, accumulate] = operands_[operand];
+  const auto& [view, role, type, accumulate] = operands_[operand];
   if (role == Role::sum || view == nullptr || view->type() != type) return true;
   return !(role == Role::parameter && uniform_) && !contiguous(operand);
 }

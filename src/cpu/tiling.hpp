@@ -9,9 +9,9 @@ namespace tenon::cpu {
 
 /// One tensor of a streaming operator.
 struct TileOperand {
-  Role role;
   /// Null for an output or a sum that nobody wants.
   const ConstView* view;
+  Role role;
   /// The type that the kernel takes, of at most 32 bits.
   Type type = Type::f32;
   /// Whether a sum adds to what the tensor holds.
