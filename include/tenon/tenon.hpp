@@ -2,7 +2,7 @@
 
 #include "tenon/copy.hpp"
 #include "tenon/getitem.hpp"
-#include "tenon/prelu.hpp"
 #include "tenon/inner_product.hpp"
+#include "tenon/prelu.hpp"
 #include "tenon/runtime.hpp"
 #include "tenon/tensor.hpp"

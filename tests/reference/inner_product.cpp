@@ -1,6 +1,9 @@
 #include "reference/inner_product.hpp"
 
-namespace tenon::test::reference {
+namespace tenon::reference {
+
+using test::Array;
+using test::for_each_index;
 namespace {
 
 /// Calls `visit` with the positions in src, weights and dst of each term.
@@ -40,4 +43,4 @@ void inner_product_backward_weights(const Array& src, const Array& diff_dst, Arr
   for_each_index(diff_dst.shape, [&](const Dims& index) { diff_bias[index] += diff_dst[index]; });
 }
 
-}  // namespace tenon::test::reference
+}  // namespace tenon::reference

@@ -2,15 +2,16 @@
 
 #include "support/array.hpp"
 
-namespace tenon::test::reference {
+namespace tenon::reference {
 
 /// `bias` is [outputs].
-Array inner_product(const Array& src, const Array& weights, const Array& bias);
+test::Array inner_product(const test::Array& src, const test::Array& weights, const test::Array& bias);
 
 /// Returns diff_src.
-Array inner_product_backward_data(const Array& diff_dst, const Array& weights);
+test::Array inner_product_backward_data(const test::Array& diff_dst, const test::Array& weights);
 
 /// Adds to `diff_weights` and `diff_bias`.
-void inner_product_backward_weights(const Array& src, const Array& diff_dst, Array& diff_weights, Array& diff_bias);
+void inner_product_backward_weights(const test::Array& src, const test::Array& diff_dst, test::Array& diff_weights,
+                                    test::Array& diff_bias);
 
-}  // namespace tenon::test::reference
+}  // namespace tenon::reference
