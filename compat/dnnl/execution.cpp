@@ -10,6 +10,31 @@ Execution::Execution(const Operation& operation, const dnnl_stream& stream, std:
   require(stream.engine == operation.engine(), "stream", "it is on ", stream.engine->device,
           " but the primitive is on ", operation.engine()->device);
   for (const Parameter& parameter : operation.parameters()) check(parameter);
+  for (const Parameter& blocked : operation.parameters()) {
+    if (is_plain(*blocked.desc)) continue;
+    for (const Parameter& other : operation.parameters()) {
+      if (&other != &blocked && (blocked.role.written || other.role.written)) check_apart(blocked, other);
+    }
+  }
+}
+
+// The engine sees a blocked tensor only piece by piece, so it cannot tell that one piece will overwrite another.
+// Tensors with gaps may interleave, and are left to it.
+void Execution::check_apart(const Parameter& a, const Parameter& b) const {
+  const auto start_of = [&](const Parameter& parameter) {
+    return reinterpret_cast<std::intptr_t>(buffer(parameter).handle);
+  };
+  const auto is_gapless = [](const Parameter& parameter) {
+    const Layout padded(type_from(parameter.desc->data_type, "memory"), padded_shape_of(*parameter.desc));
+    return parameter.bytes > 0 && parameter.bytes == padded.count() * size_of(padded.type());
+  };
+  if (start_of(a) + a.bytes <= start_of(b) || start_of(b) + b.bytes <= start_of(a) || !is_gapless(a) || !is_gapless(b))
+    return;
+  Desc retyped = *b.desc;
+  retyped.data_type = a.desc->data_type;
+  const bool in_place =
+      start_of(a) == start_of(b) && a.bytes == b.bytes && dnnl_memory_desc_equal(a.desc, &retyped) != 0;
+  require(in_place, a.role.name, "it overlaps ", b.role.name);
 }
 
 // Clients pass memory of another shape over the same bytes, and 8-bit data under either sign, so only what would make

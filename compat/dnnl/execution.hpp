@@ -43,6 +43,7 @@ class Execution {
   const dnnl_memory* find_memory(const Role& role) const;
   Buffer buffer(const Parameter& parameter) const;
   void check(const Parameter& parameter) const;
+  void check_apart(const Parameter& a, const Parameter& b) const;
 
   const Operation& operation_;
   std::span<const dnnl_exec_arg_t> arguments_;

@@ -11,6 +11,11 @@
 
 namespace tenon {
 
+template <class AnyView>
+const AnyView* or_null(const std::optional<AnyView>& view) {
+  return view ? &*view : nullptr;
+}
+
 /// A tensor that an operator was called with. An absent optional one is passed over.
 struct Argument {
   enum Role {
@@ -25,7 +30,7 @@ struct Argument {
       : name(argument_name), view(&tensor), role(argument_role) {}
   template <class AnyView>
   Argument(const char* argument_name, const std::optional<AnyView>& tensor, Role argument_role)
-      : name(argument_name), view(tensor ? &*tensor : nullptr), role(argument_role) {}
+      : name(argument_name), view(or_null(tensor)), role(argument_role) {}
 
   const char* name = nullptr;
   const ConstView* view = nullptr;

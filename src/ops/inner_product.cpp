@@ -63,11 +63,6 @@ void check_layer(const Names& names, const Layout& src, Type weights_type, const
   check_type(who, names.dst, dst.type());
 }
 
-template <class AnyView>
-const ConstView* pointer_to(const std::optional<AnyView>& view) {
-  return view ? &*view : nullptr;
-}
-
 void run_forward(const ConstView& src, const ConstView& weights, bool packed, const View& dst,
                  const InnerProductOptions& options) {
   const Call call(forward.who, options.context,
@@ -75,7 +70,7 @@ void run_forward(const ConstView& src, const ConstView& weights, bool packed, co
                    {"weights", weights, Argument::input},
                    {"bias", options.bias, Argument::input},
                    {"dst", dst, Argument::output}});
-  multiply_layer({LayerProduct::into_dst, src, weights, dst, pointer_to(options.bias), false, packed}, options.context);
+  multiply_layer({LayerProduct::into_dst, src, weights, dst, or_null(options.bias), false, packed}, options.context);
 }
 
 /// Whether `packed` is dense, with its blocks outermost, a block's outputs innermost, and the input axes in any order.
@@ -146,7 +141,7 @@ void detail::inner_product_packed(ConstView src, ConstView packed, View dst, con
           " outputs");
   Dims weights(packed.shape().begin(), packed.shape().end() - 1);
   weights[0] = outputs;
-  check_layer(forward, src, packed.type(), weights, pointer_to(options.bias), dst);
+  check_layer(forward, src, packed.type(), weights, or_null(options.bias), dst);
   run_forward(src, packed, true, dst, options);
 }
 
@@ -175,12 +170,12 @@ Dims inner_product_shape(const Dims& src, const Dims& weights) {
 }
 
 void inner_product(ConstView src, ConstView weights, View dst, const InnerProductOptions& options) {
-  detail::check_inner_product(src, weights, pointer_to(options.bias), dst);
+  detail::check_inner_product(src, weights, or_null(options.bias), dst);
   run_forward(src, weights, false, dst, options);
 }
 
 void inner_product(ConstView src, const PackedWeights& weights, View dst, const InnerProductOptions& options) {
-  check_layer(forward, src, Type::f32, weights.shape_, pointer_to(options.bias), dst);
+  check_layer(forward, src, Type::f32, weights.shape_, or_null(options.bias), dst);
   const ConstView packed = weights.packed_.view();
   run_forward(src, packed, packed.rank() > src.rank(), dst, options);
 }
@@ -197,7 +192,7 @@ void inner_product_backward_data(ConstView diff_dst, ConstView weights, View dif
 
 void inner_product_backward_weights(ConstView src, ConstView diff_dst, View diff_weights,
                                     const InnerProductBackwardWeightsOptions& options) {
-  detail::check_inner_product_backward_weights(src, diff_dst, diff_weights, pointer_to(options.diff_bias));
+  detail::check_inner_product_backward_weights(src, diff_dst, diff_weights, or_null(options.diff_bias));
   const Call call(backward_weights.who, options.context,
                   {{"src", src, Argument::input},
                    {"diff_dst", diff_dst, Argument::input},

@@ -148,8 +148,7 @@ void multiply_layer(const LayerProduct& layer, const Context& context) {
     const int64_t step = divide_up(size, divide_up(size, room));
     room = step < size ? 1 : room / size;
     steps.push_back(step);
-    pieces.axes[axis].size = divide_up(size, step);
-    for (int64_t& stride : pieces.axes[axis].strides) stride *= step;
+    pieces.axes[axis] = in_steps_of(plan.axes[axis], step);
   }
 
   LoopCursor piece(pieces, 0, 0);

@@ -58,8 +58,6 @@ AnyView at_rank(const AnyView& slopes, int rank, std::optional<int> axis) {
   return {slopes.data(), Layout(slopes.type(), shape, strides), slopes.device()};
 }
 
-const View* or_null(const std::optional<View>& view) { return view ? &*view : nullptr; }
-
 }  // namespace
 
 void detail::check_prelu(const Layout& x, const Layout& alpha, const Layout& y, std::optional<int> axis) {

@@ -37,8 +37,9 @@ TEST(DnnlInnerProduct, MatchesTheReferenceOnAnyMixOfLayouts) {
       return image ? draw.one_of({Tag::any, Tag::abcd, Tag::acdb, Tag::cdba, Tag::aBcd8b, Tag::Abcd32a})
                    : draw.one_of({Tag::any, Tag::ab, Tag::ba, Tag::AB16b32a});
     };
-    const Desc src = describe(src_shape, tag());
-    const Desc weights = describe(weights_shape, tag());
+    const Tag src_tag = tag();
+    const Desc src = describe(src_shape, src_tag);
+    const Desc weights = describe(weights_shape, draw.flag() ? src_tag : tag());
     const Desc bias = describe({outputs}, Tag::any);
     const Desc dst = describe({src_shape[0], outputs}, draw.one_of({Tag::any, Tag::ab, Tag::ba}));
     const Array x = random_integers(src_shape, -4, 4, draw.seed());
@@ -74,6 +75,18 @@ TEST(DnnlInnerProduct, ChoosesOneWeightLayoutForEveryBatchSize) {
   EXPECT_TRUE(chosen(1).weights_desc() == chosen(1000).weights_desc());
   EXPECT_TRUE(chosen(7).src_desc() == describe({7, 512}, Tag::ab));
   EXPECT_TRUE(chosen(7).bias_desc().is_zero());
+}
+
+TEST(DnnlInnerProduct, TakesAPartOfPackedWeights) {
+  const auto layer = [](int64_t inputs, const Desc& weights) {
+    return Forward::primitive_desc({training, describe({2, inputs}, Tag::ab), weights, describe({2, 128}, Tag::ab)},
+                                   cpu_engine());
+  };
+  const Desc part = layer(32, describe({128, 32}, Tag::any)).weights_desc().submemory_desc({128, 16}, {0, 0});
+  const Array x = random_integers({2, 16}, -4, 4, 1);
+  const Array w = random_integers({128, 16}, -4, 4, 2);
+  const auto y = run(layer(16, part), {{DNNL_ARG_SRC, x}, {DNNL_ARG_WEIGHTS, w}}, {DNNL_ARG_DST});
+  EXPECT_EQ(y[0].values, reference::inner_product(x, w, Array({128}, 0.0)).values);
 }
 
 TEST(DnnlInnerProduct, GivesTheBiasWhenThereAreNoInputs) {

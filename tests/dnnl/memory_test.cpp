@@ -56,6 +56,15 @@ TEST(Reorder, WritesOnlyItsPartOfAParent) {
                  [&](const Dims& i) { EXPECT_EQ(result[i], i[0] == 1 && i[1] >= 8 && i[2] >= 2 ? 7 : 1); });
 }
 
+TEST(Reorder, RefusesBlockedTensorsWhosePiecesOverlap) {
+  std::vector<float> shared(256, 1);
+  const dnnl::memory src(describe({1, 20, 2, 2}, Tag::nchw), cpu_engine(), shared.data());
+  const dnnl::memory dst(describe({1, 20, 2, 2}, Tag::nChw16c), cpu_engine(), &shared[64]);
+  const auto run = [&] { execute(dnnl::reorder(src, dst), {{DNNL_ARG_FROM, src}, {DNNL_ARG_TO, dst}}); };
+  EXPECT_TRUE(fails(run, dnnl_invalid_arguments, "dst: it overlaps src"));
+  EXPECT_EQ(shared, std::vector<float>(256, 1));
+}
+
 TEST(Reorder, AcceptsEmptyTensorsWithNoData) {
   const dnnl::memory src(describe({0, 3, 2}, Tag::abc), cpu_engine());
   const dnnl::memory dst(describe({0, 3, 2}, Tag::aBc8b), cpu_engine());

@@ -88,10 +88,35 @@ int64_t packed_block(const Desc& weights) {
   return detail::packed_block(type_from(weights.data_type, "weights"), weights.dims[0], inputs);
 }
 
-bool is_packed(const Desc& weights) {
-  const dnnl_blocking_desc_t& blocking = weights.format_desc.blocking;
-  return blocking.inner_nblks == 1 && blocking.inner_idxs[0] == 0 && blocking.inner_blks[0] == packed_block(weights) &&
-         weights.padded_dims[0] % blocking.inner_blks[0] == 0;
+/// Whether `desc` is `model` in all but its offset.
+bool has_layout(const Desc& desc, Desc model) {
+  model.offset0 = desc.offset0;
+  return dnnl_memory_desc_equal(&desc, &model) != 0;
+}
+
+/// `weights` as the engine packs them, with the input axes in the order of `model`.
+Desc packed_like(Desc weights, const Desc& model) {
+  const Block block{0, packed_block(weights)};
+  lay_out(weights, rows_like(model), std::span(&block, block.size > 0 ? 1 : 0));
+  return weights;
+}
+
+/// Whether each row of both tensors is one dense run, blocked alike. Padding is zero, so it may join in the sums.
+bool have_same_blocked_rows(const Desc& src, const Desc& weights) {
+  if (is_plain(src) || block_size(src, 0) > 1 || axis_order(src)[0] != 0) return false;
+  const auto is_dense_like_src = [&](const Desc& desc) {
+    Desc dense = desc;
+    lay_out_like(dense, src);
+    return has_layout(desc, dense);
+  };
+  return is_dense_like_src(src) && is_dense_like_src(weights);
+}
+
+/// [rows, all else, padding included], for such a tensor.
+View whole_rows(const Buffer& tensor) {
+  int64_t length = 1;
+  for (int axis = 1; axis < tensor.desc->ndims; ++axis) length *= tensor.desc->padded_dims[axis];
+  return tensor.view(0, {tensor.desc->dims[0], length}, {length, 1});
 }
 
 /// [blocks of outputs, inputs..., outputs in a block], padding included.
@@ -117,12 +142,11 @@ class InnerProduct final : public Described<dnnl_inner_product_desc_t> {
     require_neutral(attr(), "inner_product");
 
     if (is_any(src)) lay_out(src, rows_like(weights));
-    if (is_any(weights)) {
-      const Block block{0, is_forward(desc_.prop_kind) ? packed_block(weights) : 0};
-      lay_out(weights, rows_like(src), std::span(&block, block.size > 0 ? 1 : 0));
-    }
+    if (is_any(weights) && is_forward(desc_.prop_kind)) weights = packed_like(weights, src);
+    if (is_any(weights)) lay_out(weights, rows_like(src));
     if (is_any(dst)) lay_out(dst, {0, 1});
-    packed_ = is_packed(weights);
+    packed_ = !is_plain(weights) && has_layout(weights, packed_like(weights, weights));
+    blocked_alike_ = have_same_blocked_rows(src, weights);
 
     declare(*roles.src, src);
     declare(*roles.weights, weights);
@@ -135,24 +159,26 @@ class InnerProduct final : public Described<dnnl_inner_product_desc_t> {
 
   void execute(Execution& run) const override {
     const auto plain = [&](const Role& role) { return run.plain(role).view(); };
+    const auto rows = [&](const Role& role) { return blocked_alike_ ? whole_rows(run.buffer(role)) : plain(role); };
     if (desc_.prop_kind == dnnl_backward_data) {
-      return inner_product_backward_data(plain(role::diff_dst), plain(role::weights), plain(role::diff_src),
+      return inner_product_backward_data(plain(role::diff_dst), rows(role::weights), rows(role::diff_src),
                                          {run.context()});
     }
     if (desc_.prop_kind == dnnl_backward_weights) {
       return inner_product_backward_weights(
-          plain(role::src), plain(role::diff_dst), plain(role::diff_weights),
+          rows(role::src), plain(role::diff_dst), rows(role::diff_weights),
           {.context = run.context(), .diff_bias = run.plain_if_declared(role::diff_bias)});
     }
     const InnerProductOptions options{.context = run.context(), .bias = run.plain_if_declared(role::bias)};
     if (packed_)
-      return detail::inner_product_packed(plain(role::src), packed_view(run.buffer(role::weights)), plain(role::dst),
+      return detail::inner_product_packed(rows(role::src), packed_view(run.buffer(role::weights)), plain(role::dst),
                                           options);
-    inner_product(plain(role::src), plain(role::weights), plain(role::dst), options);
+    inner_product(rows(role::src), rows(role::weights), plain(role::dst), options);
   }
 
  private:
   bool packed_;
+  bool blocked_alike_;
 };
 
 }  // namespace

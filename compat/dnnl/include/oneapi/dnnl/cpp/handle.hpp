@@ -31,8 +31,9 @@ struct error : public std::exception {
 
   const char* what() const noexcept override { return message; }
 
-  /// Throws unless `code` is success. `what()` then gives `text`, followed by the library's reason.
-  static void wrap_c_api(dnnl_status_t code, const char* text);
+  static void wrap_c_api(dnnl_status_t code, const char* text) {
+    if (code != dnnl_success) DNNL_THROW_ERROR(code, text);
+  }
 
   dnnl_status_t status;
   const char* message;
@@ -83,8 +84,6 @@ struct destroyed_by {
 };
 
 }  // namespace detail
-
-inline void error::wrap_c_api(dnnl_status_t code, const char* text) { detail::check(code, text); }
 
 template <class T>
 void validate_container_size(const T& container, const char* message, int min_size = 1, int max_size = -1) {
