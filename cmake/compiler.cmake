@@ -24,6 +24,10 @@ endif()
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
+# Every call clears and copies a few dozen shapes. Tuned for no processor in particular, g++ does so with string
+# instructions, which are slow to start. This selects no instruction that the baseline lacks.
+set(tenon_short_copies -mtune=skylake)
+
 # Exports from `target` only the symbols that the linker script `script` lists.
 function(tenon_export_only target script)
   target_link_options(${target} PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/${script}")

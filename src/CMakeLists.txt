@@ -8,7 +8,7 @@ target_include_directories(tenon
   PRIVATE .)
 target_compile_features(tenon PUBLIC cxx_std_20)
 target_compile_definitions(tenon PRIVATE TENON_VERSION="${PROJECT_VERSION}")
-target_compile_options(tenon PRIVATE -fno-semantic-interposition)
+target_compile_options(tenon PRIVATE -fno-semantic-interposition ${tenon_short_copies})
 target_link_libraries(tenon PRIVATE OpenMP::OpenMP_CXX)
 # Threads keep scratch that the library must outlive, so it is never unloaded.
 target_link_options(tenon PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)

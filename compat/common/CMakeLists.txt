@@ -7,6 +7,7 @@ target_link_libraries(tenon_compat_common PUBLIC tenon)
 function(tenon_add_replacement target name soversion)
   add_library(${target} SHARED ${ARGN})
   target_link_libraries(${target} PRIVATE tenon_compat_common)
+  target_compile_options(${target} PRIVATE ${tenon_short_copies})
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                               $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/tenon/compat>)
   set_target_properties(${target} PROPERTIES

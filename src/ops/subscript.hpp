@@ -63,7 +63,7 @@ class Selection {
   bool has_masks_ = false;
   bool masks_set_last_axis_ = false;
   int entry_count_ = 0;
-  Entry entries_[max_rank] = {};
+  Entry entries_[max_rank];
 };
 
 /// The shape that the index tensors seen so far, and one more of `shape`, broadcast to.
