@@ -9,9 +9,12 @@ namespace {
 
 void gather(const GetitemProblem& problem, const Positions& positions, const Context& context) {
   const Strips strips(problem, positions);
-  const auto kernel = kernels().getitem.of(problem.type).gather;
+  const GetitemTypeKernels& type_kernels = kernels().getitem.of(problem.type);
+  const auto kernel = type_kernels.gather;
 
   const auto gather_part = [&](int64_t first_strip, int64_t last_strip, int64_t begin, int64_t end) {
+    begin = strips.move_packed(type_kernels.gather_packed, positions, begin, end);
+    if (begin == end) return;
     Batch batch(positions, min(strips.batch(), end - begin));
     for (; begin < end; begin += strips.batch()) {
       const int64_t count = min(strips.batch(), end - begin);

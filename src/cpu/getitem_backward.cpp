@@ -52,9 +52,10 @@ class Scatter {
     const bool rounds = problem_.type != sum_type_;
     if (positions_.keys_are_dense()) {
       const int64_t chunks = chunks_for(rows);
-      const bool worth_widening = strips_.rows_join() && problem_.used * strips_.width() >= least_widened_elements &&
+      const bool worth_widening = rounds && strips_.rows_join() &&
+                                  problem_.used * strips_.width() >= least_widened_elements &&
                                   rows * strips_.width() / widened_elements_per_position <= problem_.used;
-      if (chunks > 1 || (rounds && worth_widening)) {
+      if (chunks > 1 || worth_widening) {
         add_in_copies(0, rows, chunks);
         return;
       }
@@ -107,6 +108,7 @@ class Scatter {
   template <class Visit>
   void for_each_batch(int64_t begin, int64_t end, int64_t size, const KeyFilter& filter,
                       std::span<const int64_t> dropped, Visit visit) const {
+    if (begin >= end) return;
     const bool all_wanted = filter == KeyFilter{0, positions_.key_count()} && dropped.empty();
     Batch batch(positions_, min(size, end - begin));
     for (; begin < end; begin += size) {
@@ -128,7 +130,12 @@ class Scatter {
           strips.for_each(first_strip, last_strip, [&](const RowPairs& strip) { kernels_.add(batch.in(strip)); });
         };
         const KeyFilter all{0, positions_.key_count()};
-        if (by_position) return for_each_batch(begin, end, strips.batch(), all, {}, add_batch);
+        const auto add_all = [&](int64_t first, int64_t last) {
+          first = strips.move_packed(kernels_.add_packed, positions_, first, last);
+          for_each_batch(first, last, strips.batch(), all, {}, add_batch);
+        };
+        if (by_position) return add_all(begin, end);
+        if (end - begin == parts && crowded().empty()) return add_all(0, problem_.used);
         for_each_batch(0, problem_.used, strips.batch(), owned(all, begin, end, parts, row_bytes), crowded(),
                        add_batch);
       });
@@ -228,11 +235,17 @@ class Scatter {
         pairs.unit = rows > 1 ? width : 0;
         pairs.table_column = 1;
         const KeyFilter filter = owned(keys, task % owners, task % owners + 1, owners, width * sum_size);
-        for_each_batch(chunk * chunk_size, min((chunk + 1) * chunk_size, problem_.used), strips_.single_use_batch(),
-                       filter, {}, [&](const Batch& batch) {
-                         kernels_.add(batch.in(pairs));
-                         count += batch.count();
-                       });
+        int64_t first = chunk * chunk_size;
+        const int64_t last = min(first + chunk_size, problem_.used);
+        if (first < last && filter == KeyFilter{0, positions_.key_count()}) {
+          const int64_t reached = positions_.move_packed(kernels_.add_packed, pairs, first, last);
+          count += reached - first;
+          first = reached;
+        }
+        for_each_batch(first, last, strips_.single_use_batch(), filter, {}, [&](const Batch& batch) {
+          kernels_.add(batch.in(pairs));
+          count += batch.count();
+        });
       }
       added += count;
     });

@@ -127,6 +127,7 @@ void Positions::list_masks(const Context& context) {
 
 void Positions::check(int64_t begin, const Context& context) const {
   const int64_t count = problem_.positions - begin;
+  if (count == 0) return;
   parallel_for(threads_for(context, count / 4 * problem_.selector_count), count, [&](int64_t first, int64_t last) {
     int64_t keys[checked_keys];
     for (int64_t i = first; i < last; i += checked_keys) find_keys(begin + i, min(checked_keys, last - i), keys);
@@ -171,6 +172,23 @@ std::span<const std::byte> Positions::indices_of(int64_t begin, int64_t count) c
   if (run.strides[0] != 1 || begin + count > run.size) return {};
   const int64_t size = sources_[0].add == kernels_.add_i32 ? sizeof(std::int32_t) : sizeof(int64_t);
   return {static_cast<const std::byte*>(sources_[0].rule.data) + begin * size, static_cast<std::size_t>(count * size)};
+}
+
+int64_t Positions::move_packed(PackedKernel kernel, const RowPairs& strip, int64_t begin, int64_t end) const {
+  const bool dense_rows = strip.width == 1 || (strip.table_column == 1 && strip.picked_column == 1);
+  const bool packed =
+      dense_rows && strip.unit == strip.width && places_are_even() && problem_.places.axes[0].strides[0] == strip.width;
+  if (!packed || (strip.lookahead > 0 && strip.width > PackedPairs::max_prefetched_width)) return begin;
+  const std::span<const std::byte> indices = indices_of(begin, end - begin);
+  if (indices.empty() || sources_[0].rule.weight != 1) return begin;
+  return begin + kernel({.count = end - begin,
+                         .indices = indices.data(),
+                         .index_type = sources_[0].add == kernels_.add_i32 ? Type::i32 : Type::i64,
+                         .rows = sources_[0].rule.limit,
+                         .width = strip.width,
+                         .table = strip.table,
+                         .picked = advance(strip.picked, even_place_bytes(begin)),
+                         .lookahead = strip.lookahead});
 }
 
 void Positions::report() const {

@@ -40,6 +40,10 @@ class Positions {
   /// The memory that holds the indices of some positions, if that is one stretch of one tensor. Otherwise empty.
   std::span<const std::byte> indices_of(int64_t begin, int64_t count) const;
 
+  /// Runs `kernel` on a strip from position `begin`, if its rows are packed and one dense tensor numbers them. Returns
+  /// the first position that is left for batches: `end`, one with a negative or bad index, or else `begin`.
+  int64_t move_packed(PackedKernel kernel, const RowPairs& strip, int64_t begin, int64_t end) const;
+
   /// Marks the error tensor, once every used position has been through `find_keys`.
   void report() const;
 

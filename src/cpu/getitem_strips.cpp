@@ -65,7 +65,9 @@ Strips::Strips(const GetitemProblem& problem, const Positions& positions, int64_
   const int64_t bytes = width_ * element_size_;
 
   const int64_t table_bytes = min(positions.key_count(), distant_table_bytes) * bytes;
-  const bool cached = narrow() && table_bytes < cached_table_bytes;
+  // Wide rows are most of the traffic, so the picked ones must fit too.
+  const int64_t picked_bytes = narrow() ? 0 : min(problem.used, distant_table_bytes) * bytes;
+  const bool cached = table_bytes + picked_bytes < cached_table_bytes && (narrow() || count_ == 1);
   worth_owners_ = !narrow() || table_bytes >= distant_table_bytes;
   nanoseconds_ = problem.used * count_ * (1 + bytes / 16);
   first_ = {.table = advance(problem.table, positions.origin() * element_size_),

@@ -17,7 +17,7 @@ class Strips {
   int64_t width() const { return width_; }
 
   /// Whether no thread would get much more than its share of the strips.
-  bool shares_evenly(int threads) const { return count_ % threads == 0 || count_ >= 8 * threads; }
+  bool shares_evenly(int threads) const { return threads == 1 || count_ % threads == 0 || count_ >= 8 * threads; }
   /// Whether adding a row takes much longer than finding its key, so that threads gain by all reading the indices.
   bool worth_owners() const { return worth_owners_; }
   /// Whether a strip of all rows is one run through the table.
@@ -38,6 +38,13 @@ class Strips {
     } else {
       parallel_for(threads, parts, [&](int64_t begin, int64_t end) { work(0, count_, begin, end); });
     }
+  }
+
+  /// As `Positions::move_packed`, where the whole row is one strip.
+  int64_t move_packed(PackedKernel kernel, const Positions& positions, int64_t begin, int64_t end) const {
+    if (count_ == 1)
+      for_each(0, 1, [&](const RowPairs& row) { begin = positions.move_packed(kernel, row, begin, end); });
+    return begin;
   }
 
   /// Calls `visit` on the strips [begin, end), each described by pairs that lack only their lists.

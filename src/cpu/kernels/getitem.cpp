@@ -78,6 +78,10 @@ int64_t filter(const KeyFilter& wanted, int64_t count, int64_t* keys, int64_t* p
 
 // ---- Rows
 
+// Narrow rows go a few to a turn of the loop, and are fetched as far ahead as covers the latency of memory.
+constexpr int64_t group = 4;
+constexpr int64_t stream_lookahead_bytes = 2048;
+
 template <class Bits>
 struct Gather {
   using Table = Bits;
@@ -106,9 +110,6 @@ struct Add {
 template <class Op, int most, class Width, class TableStride, class PickedStride>
 void for_each_pair(const RowPairs& job, Width width, TableStride table_column, PickedStride picked_column) {
   constexpr bool narrow = !std::is_integral_v<Width>;
-  // Narrow rows go a few to a turn of the loop, and are fetched as far ahead as covers the latency of memory.
-  constexpr int64_t group = 4;
-  constexpr int64_t stream_lookahead_bytes = 2048;
   const RowPairs pairs = job;
   auto* const table = static_cast<typename Op::Table*>(pairs.table);
   auto* const picked = static_cast<typename Op::Picked*>(pairs.picked);
@@ -191,6 +192,64 @@ void add(const RowPairs& pairs) {
   for (int64_t i = 0; i < pairs.count; ++i)
     sum += read<1>(static_cast<const T*>(pairs.picked) + pairs.places[i], dense);
   *element = sum;
+}
+
+// ---- Rows that are found straight from the indices
+
+template <class Op, class Integer, class Width>
+int64_t for_each_packed(const PackedPairs& job, Width width) {
+  constexpr int most = sizeof(F32) / sizeof(typename Op::Table);
+  const PackedPairs pairs = job;
+  const auto rows = static_cast<uint64_t>(pairs.rows);
+  const auto* const indices = static_cast<const Integer*>(pairs.indices);
+  auto* const table = static_cast<typename Op::Table*>(pairs.table);
+  auto* const picked = static_cast<typename Op::Picked*>(pairs.picked);
+  const auto visit = [&](int64_t i) TENON_LAMBDA {
+    const int64_t row = indices[i];
+    if (__builtin_expect(static_cast<uint64_t>(row) >= rows, 0)) return false;
+    const auto step = [&]<int n>(int64_t column, Fixed<n> /*count*/) TENON_LAMBDA {
+      Op::template apply<n>(table + row * width + column, dense, picked + i * width + column, dense);
+    };
+    for (int64_t column = 0; column + most <= width; column += most) step(column, Fixed<most>{});
+    if (width % most != 0) for_each_short_piece<most / 2>(width, step);
+    return true;
+  };
+
+  int64_t i = 0;
+  if constexpr (!std::is_integral_v<Width>) {
+    const int64_t prefetched = pairs.lookahead > 0 ? pairs.count - pairs.lookahead : 0;
+    for (; i + group <= prefetched; i += group) {
+      __builtin_prefetch(advance(indices + i, stream_lookahead_bytes), 0, 2);
+      __builtin_prefetch(advance(picked + i * width, stream_lookahead_bytes), 0, 2);
+      TENON_UNROLL
+      for (int64_t member = 0; member < group; ++member) {
+        const auto next = static_cast<uint64_t>(indices[i + member + pairs.lookahead]);
+        if (__builtin_expect(next < rows, 1)) __builtin_prefetch(table + next * width);
+        if (!visit(i + member)) return i + member;
+      }
+    }
+    for (; i + group <= pairs.count; i += group) {
+      TENON_UNROLL
+      for (int64_t member = 0; member < group; ++member) {
+        if (!visit(i + member)) return i + member;
+      }
+    }
+  }
+  while (i < pairs.count && visit(i)) ++i;
+  return i;
+}
+
+template <class Op>
+int64_t apply_to_packed(const PackedPairs& pairs) {
+  const auto with_width = [&](auto width) TENON_LAMBDA {
+    return pairs.index_type == Type::i32 ? for_each_packed<Op, int32_t>(pairs, width)
+                                         : for_each_packed<Op, int64_t>(pairs, width);
+  };
+  if (pairs.width == 1) return with_width(Fixed<1>{});
+  if (pairs.width == 2) return with_width(Fixed<2>{});
+  if (pairs.width == 3) return with_width(Fixed<3>{});
+  if (pairs.width == 4) return with_width(Fixed<4>{});
+  return with_width(pairs.width);
 }
 
 // ---- Sums that are rounded into the table
@@ -279,9 +338,12 @@ void fold(const CopyFold& job) {
 }
 
 template <class T>
-constexpr GetitemTypeKernels wide_kernels{apply_to_pairs<Gather<T>>, add<T>, nullptr, fold<T>};
+constexpr GetitemTypeKernels wide_kernels{
+    apply_to_pairs<Gather<T>>, add<T>, nullptr, fold<T>, apply_to_packed<Gather<T>>, apply_to_packed<Add<T>>};
 template <class T>
-constexpr GetitemTypeKernels short_kernels{apply_to_pairs<Gather<uint16_t>>, add<T>, add_sorted<T>, fold<T>};
+constexpr GetitemTypeKernels short_kernels{
+    apply_to_pairs<Gather<uint16_t>>, add<T>, add_sorted<T>, fold<T>, apply_to_packed<Gather<uint16_t>>,
+    apply_to_packed<Add<T>>};
 
 const GetitemTypeKernels& kernels_of(Type type) {
   if (type == Type::f32) return wide_kernels<float>;

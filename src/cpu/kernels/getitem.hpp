@@ -53,6 +53,24 @@ struct RowPairs {
   int64_t upcoming_bytes;
 };
 
+/// `count` pairs of dense rows that need no lists: table[indices[i] * width + c] and picked[i * width + c].
+struct PackedPairs {
+  /// Wider rows ignore `lookahead`.
+  static constexpr int64_t max_prefetched_width = 4;
+
+  int64_t count;
+  const void* indices;
+  Type index_type;
+  int64_t rows;
+  int64_t width;
+  void* table;
+  void* picked;
+  int64_t lookahead;
+};
+
+/// Stops at the first index outside [0, rows), and returns how many pairs it has done.
+using PackedKernel = int64_t (*)(const PackedPairs&);
+
 /// table[i * stride] = copies[i] + copies[copy_stride + i] + ..., in that order, for each i below `count`.
 ///
 /// A copy of -0 adds nothing, and an element whose value stays the same keeps its bits.
@@ -74,6 +92,8 @@ struct GetitemTypeKernels {
   /// The same for a 16-bit table and sorted keys: each row is summed apart, and rounded once. Null for other types.
   void (*add_sorted)(const RowPairs&);
   void (*fold)(const CopyFold&);
+  PackedKernel gather_packed;
+  PackedKernel add_packed;
 };
 
 struct GetitemKernels {
