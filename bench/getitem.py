@@ -25,6 +25,11 @@ ZIPF_EXPONENT = 1.1
 Call = Callable[[], object]
 
 
+def converted(argument: object) -> object:
+    """`argument` in the form that ctypes would otherwise give it anew on every call."""
+    return ctypes.c_void_p.from_param(argument.value) if isinstance(argument, ctypes.c_void_p) else argument
+
+
 class Miopen:
     """The few calls of MIOpen's API that the list needs."""
 
@@ -58,7 +63,7 @@ class Miopen:
             indices = (1, ctypes.byref(ids[0]), ctypes.byref(ids[1]))
             no_workspace, axes, no_slices = (None, ctypes.c_size_t()), (1, (ctypes.c_int32 * 1)(0)), (0, None, 0)
             arguments = (self.handle, *no_workspace, *rows, *indices, *table, *flags, *axes, *no_slices)
-            call = partial(self.library.miopenGetitemBackward, *arguments)
+            call = partial(self.library.miopenGetitemBackward, *map(converted, arguments))
             self.check(call())
             yield call
 
