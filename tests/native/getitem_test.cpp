@@ -150,6 +150,32 @@ TEST(Getitem, MatchesTheReferenceOnRowsOfAnyWidthAndLongMasks) {
   });
 }
 
+TEST(Getitem, CarriesOnPastTheFirstNegativeOrBadIndexIntoPackedRows) {
+  check_property(80, [](Draw& draw) {
+    const Type type = draw.one_of(data_types);
+    const int64_t width = draw.integer(1, draw.one_of({4, 4, 40}));
+    const int64_t rows = draw.one_of({2, 2, 50, 50, 900, 900, 140000 / static_cast<int>(width)});
+    Array indices = random_integers({draw.integer(1, 20000 / width)}, 0, rows - 1, draw.seed());
+    indices.values[draw.integer(0, indices.shape[0] - 1)] = static_cast<double>(draw.integer(-1, 1) * rows);
+    OwnedSubscript subscript;
+    subscript.add(indices, draw.one_of({Type::i32, Type::i64}));
+    const Array x = random_integers({rows, width}, -100, 100, draw.seed());
+    const Array sources = reference::getitem_sources(x.shape, subscript.entries);
+    const Array dy = random_integers(sources.shape, -9, 9, draw.seed());
+    const auto results =
+        run_checked({{Layout(type, x.shape), x}, {Layout(type, dy.shape), dy}},
+                    {{Layout(type, dy.shape)}, {Layout(type, x.shape)}, {Layout(Type::i32, {1}), Array({1}, 0.0)}},
+                    [&](const Views& in, const Views& out) {
+                      getitem(in[0], subscript.entries, out[0], {.errors = out[2]});
+                      getitem_backward(in[1], subscript.entries, out[1], {.errors = out[2]});
+                    });
+    const Array sums = reference::getitem_backward(dy, sources, Array(x.shape, 0.0));
+    require_close("y", results[0], reference::getitem(x, sources));
+    require_close("dx", results[1], reference::rounded(sums, type));
+    require_close("errors", results[2], Array({1}, std::ranges::count(sources.values, -1) > 0 ? -1.0 : 0.0));
+  });
+}
+
 /// Many indices into a few rows, or into many with one or two of them crowded.
 Array long_runs(Draw& draw, int64_t rows) {
   Array indices = random_integers({draw.integer(33000, 36000)}, 0, rows - 1, draw.seed());
