@@ -29,7 +29,7 @@ void gather(const GetitemProblem& problem, const Positions& positions, const Con
         batch.load(begin, count);
         batch.keep({.first = 0, .last = positions.key_count()});
       }
-      strips.for_each(first_strip, last_strip, [&](const RowPairs& strip) { kernel(batch.in(strip)); });
+      strips.for_each(first_strip, last_strip, [&](const RowPairs& strip) { strips.gather(kernel, batch.in(strip)); });
     }
   };
 

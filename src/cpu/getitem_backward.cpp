@@ -127,7 +127,8 @@ class Scatter {
       const int64_t parts = by_position ? problem_.used : strips.worth_owners() ? threads_ : 1;
       strips.share(threads_, parts, [&](int64_t first_strip, int64_t last_strip, int64_t begin, int64_t end) {
         const auto add_batch = [&](const Batch& batch) {
-          strips.for_each(first_strip, last_strip, [&](const RowPairs& strip) { kernels_.add(batch.in(strip)); });
+          strips.for_each(first_strip, last_strip,
+                          [&](const RowPairs& strip) { strips.add(kernels_.add, batch.in(strip)); });
         };
         const KeyFilter all{0, positions_.key_count()};
         const auto add_all = [&](int64_t first, int64_t last) {
@@ -243,7 +244,7 @@ class Scatter {
           first = reached;
         }
         for_each_batch(first, last, strips_.single_use_batch(), filter, {}, [&](const Batch& batch) {
-          kernels_.add(batch.in(pairs));
+          strips_.add(kernels_.add, batch.in(pairs));
           count += batch.count();
         });
       }

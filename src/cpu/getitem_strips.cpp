@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "core/memory.hpp"
+#include "cpu/copy.hpp"
 #include "cpu/kernels.hpp"
 
 namespace tenon::cpu {
@@ -18,6 +19,9 @@ constexpr int64_t l1_way_bytes = 4096;
 constexpr int64_t l1_ways = 8;
 // Where each column of a few rows has a cache line of its own, which must stay in L1.
 constexpr int64_t strided_width = 256;
+// A tile of a transposed picked tensor stays in L2, and takes several cache lines from each column.
+constexpr int64_t tile_width = 256;
+constexpr int64_t tile_bytes = 128 << 10;
 // Narrower strips are not worth sharing among threads: memory streams in pieces of about this size.
 constexpr int64_t least_shared_bytes = 1024;
 
@@ -27,10 +31,16 @@ constexpr int64_t cached_table_bytes = 512 << 10;
 // Beyond this, most accesses to a table miss L2.
 constexpr int64_t distant_table_bytes = 2 << 20;
 
+// 16-bit rows are left out, since their gradient visits the places in no order.
+bool suits_tiles(const GetitemProblem& problem, const Positions& positions, const LoopAxis& run) {
+  return size_of(problem.type) >= 4 && positions.places_are_even() && problem.places.axes[0].strides[0] == 1 &&
+         run.size > crossing_width && run.strides[GetitemProblem::table_operand] == 1;
+}
+
 }  // namespace
 
 Strips::Strips(const GetitemProblem& problem, const Positions& positions, int64_t least_count)
-    : plan_(problem.row), element_size_(size_of(problem.type)) {
+    : type_(problem.type), plan_(problem.row), element_size_(size_of(problem.type)) {
   const bool few_positions = problem.used < least_call_elements;
   if (few_positions && problem.used * plan_.axes[0].size < least_call_elements) {
     const auto shorter = [](const LoopAxis& a, const LoopAxis& b) { return a.size < b.size; };
@@ -46,6 +56,9 @@ Strips::Strips(const GetitemProblem& problem, const Positions& positions, int64_
   int64_t most = GetitemKernels::max_width;
   if (few_positions) {
     if (table_column > 1 || std::abs(picked_column) > 1) most = strided_width;
+  } else if (crosses_picked && !crosses_table && suits_tiles(problem, positions, run)) {
+    tiled_ = true;
+    most = tile_width;
   } else if (crosses_table || crosses_picked) {
     const bool one_set = (crosses_table ? table_column : picked_column) * element_size_ % l1_way_bytes == 0;
     most = crosses_table && crosses_picked ? 1 : one_set ? l1_ways : crossing_width;
@@ -76,6 +89,34 @@ Strips::Strips(const GetitemProblem& problem, const Positions& positions, int64_
             .picked = problem.picked,
             .picked_column = picked_column,
             .lookahead = cached ? 0 : divide_up(lookahead_bytes, max(bytes, 2 * cache_line))};
+}
+
+void Strips::through_tiles(Kernel kernel, const RowPairs& pairs, bool gathers) const {
+  const int64_t pitch = round_up(pairs.width, crossing_width);
+  const int64_t height = tile_bytes / element_size_ / pitch / crossing_width * crossing_width;
+  detail::Scratch scratch;
+  auto* const places = scratch.take<int64_t>(height);
+  RowPairs tile = pairs;
+  tile.places = places;
+  tile.picked = scratch.take<char>(tile_bytes);
+  tile.picked_column = 1;
+  const PlaneCopier copy(type_, type_);
+  for (int64_t begin = 0; begin < pairs.count; begin += tile.count) {
+    const int64_t first = pairs.places[begin];
+    int64_t rows = 0;
+    for (tile.count = 0; begin + tile.count < pairs.count; ++tile.count) {
+      const int64_t row = pairs.places[begin + tile.count] - first;
+      // A tile that is written back must have no row that the kernel passes over.
+      if (row >= height || (gathers && row != rows)) break;
+      places[tile.count] = row * pitch;
+      rows = row + 1;
+    }
+    tile.keys = pairs.keys + begin;
+    void* const picked = advance(pairs.picked, first * element_size_);
+    if (!gathers) copy({rows, pairs.width, picked, 1, pairs.picked_column, tile.picked, pitch, 1});
+    kernel(tile);
+    if (gathers) copy({pairs.width, rows, tile.picked, 1, pitch, picked, pairs.picked_column, 1});
+  }
 }
 
 void Batch::keep(const KeyFilter& filter) {

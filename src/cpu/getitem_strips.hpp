@@ -40,6 +40,13 @@ class Strips {
     }
   }
 
+  /// Run a kernel on pairs whose places ascend. A transposed picked tensor passes through a tile of dense rows.
+  using Kernel = void (*)(const RowPairs&);
+  void gather(Kernel kernel, const RowPairs& pairs) const {
+    tiled_ ? through_tiles(kernel, pairs, true) : kernel(pairs);
+  }
+  void add(Kernel kernel, const RowPairs& pairs) const { tiled_ ? through_tiles(kernel, pairs, false) : kernel(pairs); }
+
   /// As `Positions::move_packed`, where the whole row is one strip.
   int64_t move_packed(PackedKernel kernel, const Positions& positions, int64_t begin, int64_t end) const {
     if (count_ == 1)
@@ -66,6 +73,10 @@ class Strips {
   static constexpr int64_t prefetched_batch = 2048;
   static constexpr int64_t reused_batch = 16384;
 
+  void through_tiles(Kernel kernel, const RowPairs& pairs, bool gathers) const;
+
+  Type type_;
+  bool tiled_ = false;
   LoopPlan plan_;
   RowPairs first_;
   int run_axis_ = 0;

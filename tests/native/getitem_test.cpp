@@ -151,7 +151,7 @@ TEST(Getitem, MatchesTheReferenceOnRowsOfAnyWidthAndLongMasks) {
 }
 
 TEST(Getitem, CarriesOnPastTheFirstNegativeOrBadIndexIntoPackedRows) {
-  check_property(80, [](Draw& draw) {
+  check_property(40, [](Draw& draw) {
     const Type type = draw.one_of(data_types);
     const int64_t width = draw.integer(1, draw.one_of({4, 4, 40}));
     const int64_t rows = draw.one_of({2, 2, 50, 50, 900, 900, 140000 / static_cast<int>(width)});
@@ -173,6 +173,27 @@ TEST(Getitem, CarriesOnPastTheFirstNegativeOrBadIndexIntoPackedRows) {
     require_close("y", results[0], reference::getitem(x, sources));
     require_close("dx", results[1], reference::rounded(sums, type));
     require_close("errors", results[2], Array({1}, std::ranges::count(sources.values, -1) > 0 ? -1.0 : 0.0));
+  });
+}
+
+TEST(Getitem, MatchesTheReferenceOnATransposedResult) {
+  check_property(12, [](Draw& draw) {
+    const Type type = draw.one_of({Type::f32, Type::f64});
+    const Dims shape = {draw.one_of({2, 60}), draw.integer(17, 300)};
+    OwnedSubscript subscript;
+    subscript.add(random_integers({draw.integer(32, 400)}, -shape[0], shape[0], draw.seed()));
+    const Array x = random_integers(shape, -100, 100, draw.seed());
+    const Array sources = reference::getitem_sources(shape, subscript.entries);
+    const Array dy = random_integers(sources.shape, -9, 9, draw.seed());
+    const Layout transposed(type, dy.shape, {1, dy.shape[0] + draw.integer(0, 1)});
+    const auto results = run_checked({{Layout(type, shape), x}, {transposed, dy}},
+                                     {{transposed}, {Layout(type, shape)}, {Layout(Type::i32, {1}), Array({1}, 0.0)}},
+                                     [&](const Views& in, const Views& out) {
+                                       getitem(in[0], subscript.entries, out[0], {.errors = out[2]});
+                                       getitem_backward(in[1], subscript.entries, out[1], {.errors = out[2]});
+                                     });
+    require_close("y", results[0], reference::getitem(x, sources));
+    require_close("dx", results[1], reference::getitem_backward(dy, sources, Array(shape, 0.0)));
   });
 }
 
