@@ -113,9 +113,9 @@ void Strips::through_tiles(Kernel kernel, const RowPairs& pairs, bool gathers) c
     }
     tile.keys = pairs.keys + begin;
     void* const picked = advance(pairs.picked, first * element_size_);
-    if (!gathers) copy({rows, pairs.width, picked, 1, pairs.picked_column, tile.picked, pitch, 1});
+    if (!gathers) copy({rows, pairs.width, picked, 1, pairs.picked_column, tile.picked, pitch, 1, rows, 0});
     kernel(tile);
-    if (gathers) copy({pairs.width, rows, tile.picked, 1, pitch, picked, pairs.picked_column, 1});
+    if (gathers) copy({pairs.width, rows, tile.picked, 1, pitch, picked, pairs.picked_column, 1, 0, rows});
   }
 }
 
