@@ -124,7 +124,7 @@ class Scatter {
     const auto add = [&](const Strips& strips) {
       const int64_t row_bytes = positions_.unit() * size_of(problem_.type);
       const bool by_position = positions_.are_distinct();
-      const int64_t parts = by_position ? problem_.used : strips.worth_owners() ? threads_ : 1;
+      const int64_t parts = by_position ? problem_.used : strips.worth_owners(threads_) ? threads_ : 1;
       strips.share(threads_, parts, [&](int64_t first_strip, int64_t last_strip, int64_t begin, int64_t end) {
         const auto add_batch = [&](const Batch& batch) {
           strips.for_each(first_strip, last_strip,
@@ -217,7 +217,7 @@ class Scatter {
       widen({1, count, table, 0, stride, sums, 0, 1});
     });
 
-    const int64_t owners = strips_.worth_owners() ? max(threads / chunks, 1) : 1;
+    const int64_t owners = strips_.worth_owners(threads) ? max(threads / chunks, 1) : 1;
     const int64_t chunk_size = divide_up(problem_.used, chunks);
     const auto copy_of = [&](int64_t chunk) { return advance(copies, chunk * copy_bytes); };
     const auto clear = [&](int64_t chunk) {

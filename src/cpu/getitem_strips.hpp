@@ -19,7 +19,10 @@ class Strips {
   /// Whether no thread would get much more than its share of the strips.
   bool shares_evenly(int threads) const { return threads == 1 || count_ % threads == 0 || count_ >= 8 * threads; }
   /// Whether adding a row takes much longer than finding its key, so that threads gain by all reading the indices.
-  bool worth_owners() const { return worth_owners_; }
+  /// On the narrowest rows, filtering the keys costs two threads more than they save.
+  bool worth_owners(int threads) const {
+    return worth_owners_ && (threads > 2 || width_ > PackedPairs::max_prefetched_width);
+  }
   /// Whether a strip of all rows is one run through the table.
   bool rows_join() const { return width_ == 1 || first_.unit == width_ * first_.table_column; }
   /// Whether a row is narrower than a cache line.

@@ -176,6 +176,25 @@ TEST(Getitem, CarriesOnPastTheFirstNegativeOrBadIndexIntoPackedRows) {
   });
 }
 
+TEST(GetitemBackward, GivesTheSameBitsWhenThreadsOwnNarrowPackedRows) {
+  constexpr int64_t count = 50000;
+  for (const int64_t width : {1, 3, 4}) {
+    const int64_t rows = 600000 / width;
+    Array indices = random_integers({count}, 0, rows - 1, width);
+    indices.values[count * 3 / 4] = -1;
+    OwnedSubscript subscript;
+    subscript.add(indices, width == 3 ? Type::i32 : Type::i64);
+    const GuardedTensor dy(Layout(Type::f32, {count, width}), random_reals({count, width}, Type::f32, 1));
+    const auto bits_on = [&](int threads) {
+      const ThreadScope scope(threads);
+      const GuardedTensor dx(Layout(Type::f32, {rows, width}));
+      getitem_backward(dy.view(), subscript.entries, dx);
+      return dx.bytes();
+    };
+    EXPECT_TRUE(bits_on(1) == bits_on(3)) << width;
+  }
+}
+
 TEST(Getitem, MatchesTheReferenceOnATransposedResult) {
   check_property(12, [](Draw& draw) {
     const Type type = draw.one_of({Type::f32, Type::f64});
