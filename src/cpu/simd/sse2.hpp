@@ -75,7 +75,7 @@ TENON_INLINE I64 compress(I64 x, unsigned bits) {
 
 TENON_INLINE I32 round_to_int(F32 x) { return bits_as<I32>(_mm_cvtps_epi32(x)); }
 TENON_INLINE F32 fma(F32 a, F32 b, F32 c) { return a * b + c; }
-TENON_INLINE void multiply_add(F32& sum, F32 a, F32 b) { sum += a * b; }
+TENON_INLINE void multiply_add(F32& sum, F32 a, F32 b) { asm("addps %1, %0" : "+x"(sum) : "x"(a * b)); }
 
 TENON_INLINE F32 at_most(F32 x, F32 limit) { return _mm_min_ps(limit, x); }
 TENON_INLINE bool any_nan(F32 a, F32 b) { return _mm_movemask_ps(_mm_cmpunord_ps(a, b)) != 0; }
