@@ -13,8 +13,8 @@
 namespace tenon {
 namespace {
 
-// Starting and joining a team costs a microsecond or two, which each member's share must outweigh.
-constexpr int64_t least_nanoseconds_per_thread = 3000;
+// Starting and joining a team costs three or four microseconds, which each member's share must outweigh.
+constexpr int64_t least_nanoseconds_per_thread = 4500;
 
 std::atomic<bool> threading_forced = false;
 
