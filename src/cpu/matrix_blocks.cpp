@@ -11,7 +11,6 @@
 namespace tenon::cpu {
 namespace {
 
-constexpr int64_t line_floats = cache_line / sizeof(float);
 // Packing an operand for alignment or locality alone pays once it is read for this many rows or columns of the other.
 constexpr int64_t uses_to_align = 48;
 constexpr int64_t uses_to_transpose = 128;
@@ -51,6 +50,7 @@ class BlockWalk {
         dots_(plan.form == MatrixPlan::dots),
         streams_a_(plan.streams_a),
         fetches_(plan.fetches),
+        interleaves_(plan.interleaves),
         tile_(dots_ ? kernels.dot : kernels.tile),
         rows_(even_block(product.rows, plan.block_rows, tile_.rows)),
         columns_(even_block(product.columns, plan.block_columns, tile_.columns)),
@@ -81,8 +81,16 @@ class BlockWalk {
       const Range resident{outer, min(resident_step, resident_size - outer)};
       const auto part_at = [&](int64_t k, int64_t inner) {
         const Range streamed{inner, min(streamed_step, streamed_size - inner)};
-        return part_of(product_, streams_a_ ? streamed : resident, streams_a_ ? resident : streamed,
-                       {k, min(depth_, product_.depth - k)}, kernels_);
+        const Range rows = streams_a_ ? streamed : resident;
+        const Range columns = streams_a_ ? resident : streamed;
+        if (!interleaves_) return part_of(product_, rows, columns, {k, min(depth_, product_.depth - k)}, kernels_);
+        const int64_t blocks = divide_up(product_.depth, depth_);
+        const int64_t first = k / depth_;
+        MatrixProduct part =
+            part_of(product_, rows, columns, {first, divide_up(product_.depth - first, blocks)}, kernels_);
+        part.a.column *= blocks;
+        part.b.row *= blocks;
+        return part;
       };
       for (int64_t k = 0; k < product_.depth; k += depth_) {
         for (int64_t inner = 0; inner < streamed_size; inner += streamed_step) {
@@ -151,6 +159,7 @@ class BlockWalk {
   const bool dots_;
   const bool streams_a_;
   const bool fetches_;
+  const bool interleaves_;
   const TileShape tile_;
   const int64_t rows_;  // Of a block, like the next two.
   const int64_t columns_;

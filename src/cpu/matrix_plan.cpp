@@ -14,6 +14,12 @@ constexpr int64_t streamed_columns = 64;
 // The depth of a block, where nothing asks for less: deep enough to hide the update of `c`.
 constexpr int64_t tile_depth = 512;
 constexpr int64_t dot_depth = 1024;
+// Where the streamed `a` is transposed: a shallower resident block is wider, so `a` is packed fewer times.
+constexpr int64_t transposed_depth = 256;
+// A single strip of tiles, which runs at the speed of memory.
+constexpr int64_t few_rows = 6;
+// Against this few columns the dot form reads `a` fast enough for the hardware's prefetcher to keep its streams.
+constexpr int64_t unfetched_dot_columns = 8;
 // The dot form fetches this many rows ahead: whole tiles on every target.
 constexpr int64_t fetched_dot_rows = 12;
 // A thinner resident block is no longer, which bounds the part of `c` or of the streamed operand beside it in L2.
@@ -26,11 +32,8 @@ struct RowStream {
   int64_t depth;
   int64_t columns;
 };
-constexpr RowStream row_streams[] = {{wide_tile_rows, 8, 1024},
-                                     {6, 16, 1024},
-                                     {48, 32, 256},
-                                     {128, 128, streamed_columns},
-                                     {INT64_MAX, 256, streamed_columns}};
+constexpr RowStream row_streams[] = {
+    {few_rows, 24, 1024}, {48, 32, 256}, {128, 128, streamed_columns}, {INT64_MAX, 256, streamed_columns}};
 
 // An output with fewer shares of this size than there may be threads is also cut along the depth.
 constexpr int64_t most_threads = 64;
@@ -38,6 +41,8 @@ constexpr int64_t share_rows = 32;
 constexpr int64_t share_columns = 64;
 // Deep enough that folding the chunks costs under 1%.
 constexpr int64_t least_chunk_depth = 2048;
+// For `few_rows`, whose sums are small beside the rows of `b` that a chunk reads.
+constexpr int64_t least_row_chunk_depth = 256;
 
 /// Estimates time in vector multiply-adds.
 class Costs {
@@ -113,6 +118,18 @@ double choose_form(MatrixPlan& plan, MatrixProduct& p, const Costs& costs) {
   return least;
 }
 
+/// A power of two, which most teams divide evenly.
+int64_t count_chunks(const MatrixPlan& plan, const MatrixProduct& p) {
+  // A few rows run at the speed of `b`'s memory, of which each thread should read whole rows.
+  const bool by_rows = plan.form == MatrixPlan::tiles && p.rows <= few_rows && p.b.column == 1 && p.b_panel == 0 &&
+                       p.depth * p.columns >= cached_floats;
+  const int64_t least_depth = by_rows ? least_row_chunk_depth : least_chunk_depth;
+  if (p.depth < 2 * least_depth) return 1;
+  const int64_t shares =
+      divide_up(p.rows, share_rows) * divide_up(p.columns, by_rows ? row_streams[0].columns : share_columns);
+  return std::bit_floor<uint64_t>(min(divide_up(most_threads, shares), p.depth / least_depth));
+}
+
 /// The other side of a resident block.
 int64_t resident_length(int64_t side) { return resident_floats / max(side, least_resident_side); }
 
@@ -121,8 +138,9 @@ void choose_blocks(MatrixPlan& plan, const MatrixProduct& p, const MatrixKernels
   plan.streams_a = plan.form == MatrixPlan::dots || p.rows >= p.depth || p.rows > p.columns;
   const bool large = (plan.streams_a ? p.rows : p.columns) * p.depth >= cached_floats;
   // Under a single strip the hardware's prefetcher follows the runs better, except along one packed panel.
-  plan.fetches = large && ((plan.streams_a ? p.columns : p.rows) > kernels.tile.rows ||
-                           (p.b_panel != 0 && p.rows > wide_tile_rows));
+  const int64_t unfetched = plan.form == MatrixPlan::dots ? unfetched_dot_columns : kernels.tile.rows;
+  plan.fetches =
+      large && ((plan.streams_a ? p.columns : p.rows) > unfetched || (p.b_panel != 0 && p.rows > wide_tile_rows));
 
   if (plan.form == MatrixPlan::dots) {
     plan.block_depth =
@@ -130,7 +148,8 @@ void choose_blocks(MatrixPlan& plan, const MatrixProduct& p, const MatrixKernels
     plan.block_rows = p.a.column != 1 ? streamed_rows : plan.fetches ? fetched_dot_rows : INT64_MAX;
     plan.block_columns = resident_length(plan.block_depth);
   } else if (plan.streams_a) {
-    plan.block_depth = even_block(depth, max(tile_depth, resident_length(p.columns)), kernels.lanes);
+    plan.block_depth = even_block(
+        depth, max(p.a.column == 1 ? tile_depth : transposed_depth, resident_length(p.columns)), kernels.lanes);
     plan.block_rows = streamed_rows;
     plan.block_columns = resident_length(plan.block_depth);
   } else {
@@ -138,6 +157,7 @@ void choose_blocks(MatrixPlan& plan, const MatrixProduct& p, const MatrixKernels
                         p.rows <= wide_tile_rows ? wide_tile_panels * streamed_columns : streamed_columns};
     if (large && p.b.column == 1 && p.b_panel == 0 && p.columns > streamed_columns) {
       stream = *std::ranges::find_if(row_streams, [&](const RowStream& s) { return p.rows <= s.most_rows; });
+      plan.interleaves = p.rows <= few_rows;
     }
     plan.block_depth = even_block(depth, stream.depth, kernels.tile.depth);
     plan.block_rows = resident_length(plan.block_depth);
@@ -155,11 +175,7 @@ MatrixPlan plan_product(MatrixProduct& product, const MatrixKernels& kernels) {
   MatrixPlan plan{};
   const double cost = choose_form(plan, product, Costs(kernels));
   plan.nanoseconds = Costs::nanoseconds(product, cost);
-  plan.chunks = 1;
-  if (product.depth >= 2 * least_chunk_depth) {
-    const int64_t shares = divide_up(product.rows, share_rows) * divide_up(product.columns, share_columns);
-    plan.chunks = min(divide_up(most_threads, shares), product.depth / least_chunk_depth);
-  }
+  plan.chunks = count_chunks(plan, product);
   choose_blocks(plan, product, kernels);
   return plan;
 }

@@ -1,8 +1,11 @@
 #pragma once
 
+#include "core/memory.hpp"
 #include "cpu/kernels/matrix.hpp"
 
 namespace tenon::cpu {
+
+inline constexpr int64_t line_floats = cache_line / sizeof(float);
 
 /// An operand of fewer floats than this is taken to be in L2 already.
 inline constexpr int64_t cached_floats = 160 * 1024;
@@ -21,6 +24,9 @@ struct MatrixPlan {
   Form form;
   bool streams_a;  ///< Otherwise `b` streams.
   bool fetches;    ///< Whether each block fetches the next one.
+  /// Whether block i of n takes terms i, i + n, i + 2n... of the depth. Each of its rows of `b` then continues one of
+  /// the block before, in long runs that the hardware prefetches well.
+  bool interleaves;
   int64_t block_rows;
   int64_t block_columns;
   int64_t block_depth;

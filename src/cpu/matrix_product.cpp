@@ -1,5 +1,6 @@
 #include "cpu/matrix_product.hpp"
 
+#include <cmath>
 #include <numeric>
 
 #include "core/threads.hpp"
@@ -21,16 +22,18 @@ Range share_of(int64_t size, int64_t unit, int64_t parts, int64_t index) {
 /// The output, cut into a rectangle for each thread.
 class Grid {
  public:
-  /// Takes the cut whose largest share costs least to compute and to read.
-  Grid(const MatrixProduct& product, TileShape tile, int64_t threads) : product_(product), tile_(tile) {
-    // Bringing in an element of an operand takes about as long as this many multiply-adds.
-    constexpr int64_t read_cost = 16;
-    int64_t least = INT64_MAX;
-    for (int64_t down = min(threads, divide_up(product.rows, tile.rows)); down > 0; --down) {
-      const int64_t across = min(threads / down, divide_up(product.columns, tile.columns));
-      const int64_t rows = share_of(product.rows, tile.rows, down, 0).size;
-      const int64_t columns = share_of(product.columns, tile.columns, across, 0).size;
-      if (const int64_t cost = rows * columns + read_cost * (rows + columns); cost < least) {
+  /// Takes the cut whose largest share costs least.
+  Grid(const MatrixProduct& product, const MatrixPlan& plan, const MatrixKernels& kernels, int64_t threads)
+      : product_(product), tile_(plan.form == MatrixPlan::dots ? kernels.dot : kernels.tile) {
+    // The tile form has strips of every height. No two threads should write to one cache line.
+    if (plan.form == MatrixPlan::tiles) tile_.rows = product.c.column == 1 ? wide_tile_rows : line_floats;
+    double least = HUGE_VAL;
+    for (int64_t down = min(threads, divide_up(product.rows, tile_.rows)); down > 0; --down) {
+      const int64_t across = min(threads / down, divide_up(product.columns, tile_.columns));
+      const double cost =
+          share_cost(share_of(product.rows, tile_.rows, down, 0).size,
+                     share_of(product.columns, tile_.columns, across, 0).size, product.depth / plan.chunks);
+      if (cost < least) {
         least = cost;
         down_ = down;
         across_ = across;
@@ -43,6 +46,23 @@ class Grid {
   Range columns(int64_t share) const { return share_of(product_.columns, tile_.columns, across_, share % across_); }
 
  private:
+  /// In multiply-adds.
+  double share_cost(int64_t rows, int64_t columns, int64_t depth) const {
+    // Bringing in an element takes about as long as this many multiply-adds.
+    constexpr double read_cost = 16;
+    // The hardware prefetches past the end of a run, into the next thread's share. It hurts most where that is written.
+    constexpr double read_overrun = 128;
+    constexpr double write_overrun = 512;
+    const auto& p = product_;
+    double elements = static_cast<double>(rows + columns) * depth;
+    if (rows < p.rows)
+      elements += (p.a.column != 1 ? read_overrun * depth : 0) + (p.c.column != 1 ? write_overrun * columns : 0);
+    if (columns < p.columns)
+      elements +=
+          (p.b.row != 1 && p.b_panel == 0 ? read_overrun * depth : 0) + (p.c.column == 1 ? write_overrun * rows : 0);
+    return static_cast<double>(rows) * columns * depth + read_cost * elements;
+  }
+
   const MatrixProduct& product_;
   TileShape tile_;
   int64_t down_ = 1;
@@ -51,15 +71,13 @@ class Grid {
 
 /// c = (accumulate ? c : 0) + the sum of the chunks in order. Each is dense along the columns.
 void fold(const MatrixProduct& product, float* partial, int64_t chunks, int64_t stride, int threads) {
+  const auto unpack = kernels().matrix.unpack;
   parallel_for(threads, product.rows, [&](int64_t begin, int64_t end) {
     float* const total = partial + begin * stride;
     for (int64_t chunk = 1; chunk < chunks; ++chunk) {
-      const float* const term = total + chunk * product.rows * stride;
-      for (int64_t i = 0; i < end - begin; ++i) {
-        for (int64_t j = 0; j < product.columns; ++j) total[i * stride + j] += term[i * stride + j];
-      }
+      unpack(end - begin, product.columns, total + chunk * product.rows * stride, stride, {total, stride, 1}, true);
     }
-    kernels().matrix.unpack(end - begin, product.columns, total, stride, product.c.from(begin, 0), product.accumulate);
+    unpack(end - begin, product.columns, total, stride, product.c.from(begin, 0), product.accumulate);
   });
 }
 
@@ -93,8 +111,7 @@ void multiply(MatrixProduct product, const Context& context) {
   detail::Scratch scratch;
   const int64_t stride = round_up(product.columns, matrix.lanes);
   float* const partial = plan.chunks > 1 ? scratch.take<float>(plan.chunks * product.rows * stride) : nullptr;
-  const Grid grid(product, plan.form == MatrixPlan::dots ? matrix.dot : matrix.tile,
-                  threads / std::gcd(threads, plan.chunks));
+  const Grid grid(product, plan, matrix, threads / std::gcd(threads, plan.chunks));
   parallel_for(threads, plan.chunks * grid.count(), [&](int64_t begin, int64_t end) {
     for (int64_t task = begin; task < end; ++task) {
       const int64_t chunk = task / grid.count();

@@ -60,7 +60,14 @@ inline void pack(int64_t rows, int64_t columns, Matrix<const float> from, float*
 
 inline void unpack(int64_t rows, int64_t columns, const float* from, int64_t from_row, Matrix<float> to,
                    bool accumulate) {
-  if (to.row == 1) {
+  if (to.column == 1) {
+    for (int64_t i = 0; i < rows; ++i) {
+      for_each_vector(columns, [&](int64_t j, auto extent) {
+        const F32 values = load(from + i * from_row + j);
+        store(to.at(i, 0) + j, accumulate ? values + load(to.at(i, 0) + j, extent) : values, extent);
+      });
+    }
+  } else if (to.row == 1) {
     for_each_square(rows, columns, [&](int64_t i, int64_t j, auto height, auto width) {
       float* column = to.at(i, j);
       transposed_rows(from + i * from_row + j, from_row, height, width, [&](int, F32 values) {
