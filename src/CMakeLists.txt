@@ -9,10 +9,11 @@ target_include_directories(tenon
 target_compile_features(tenon PUBLIC cxx_std_20)
 target_compile_definitions(tenon PRIVATE TENON_VERSION="${PROJECT_VERSION}")
 target_compile_options(tenon PRIVATE -fno-semantic-interposition ${tenon_short_copies})
-target_link_libraries(tenon PRIVATE OpenMP::OpenMP_CXX)
+target_link_libraries(tenon PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 # Threads keep scratch that the library must outlive, so it is never unloaded.
 target_link_options(tenon PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
-set_target_properties(tenon PROPERTIES
+# The run path is where it looks for its CUDA library.
+set_target_properties(tenon PROPERTIES INSTALL_RPATH "$ORIGIN" BUILD_WITH_INSTALL_RPATH ON
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 tenon_export_only(tenon exports.map)
 

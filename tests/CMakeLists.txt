@@ -1,8 +1,4 @@
-find_package(GTest REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
-find_path(RAPIDCHECK_INCLUDE_DIR rapidcheck.h REQUIRED)
-find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
-get_property(cpu_targets GLOBAL PROPERTY tenon_cpu_targets)
 
 # References and checks gain nothing from more, and compile much faster.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-O1>")
@@ -12,6 +8,18 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp reference/*.cpp)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC tenon OpenMP::OpenMP_CXX)
+
+if(TENON_CUDA_TESTS)
+  add_subdirectory(cuda)
+endif()
+if(NOT BUILD_TESTING)
+  return()
+endif()
+
+find_package(GTest REQUIRED)
+find_path(RAPIDCHECK_INCLUDE_DIR rapidcheck.h REQUIRED)
+find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
+get_property(cpu_targets GLOBAL PROPERTY tenon_cpu_targets)
 
 add_library(test_main STATIC framework/main.cpp framework/property.cpp)
 target_include_directories(test_main SYSTEM PRIVATE ${RAPIDCHECK_INCLUDE_DIR})

@@ -103,7 +103,8 @@ std::vector<Piece> cut(const Dims& first, const Dims& last, std::initializer_lis
 }
 
 void copy(const Buffer& src, const Buffer& dst, const Context& context) {
-  for_each_piece([&](const View& from, const View& to) { tenon::copy(from, to, {context}); }, src, dst);
+  const auto move = src.device == dst.device ? tenon::copy : transfer;
+  for_each_piece([&](const View& from, const View& to) { move(from, to, {context}); }, src, dst);
 }
 
 void zero_padding(const Buffer& buffer, const Context& context) {

@@ -49,7 +49,7 @@ void for_each_piece(Visit visit, const Buffer& lead, const Buffers&... others) {
   }
 }
 
-/// dst = src, where their blocks nest.
+/// dst = src, where their blocks nest. Between two devices it waits until dst is complete.
 void copy(const Buffer& src, const Buffer& dst, const Context& context);
 
 void zero_padding(const Buffer& buffer, const Context& context);

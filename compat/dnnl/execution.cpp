@@ -6,7 +6,9 @@
 namespace tenon::onednn {
 
 Execution::Execution(const Operation& operation, const dnnl_stream& stream, std::span<const dnnl_exec_arg_t> arguments)
-    : operation_(operation), arguments_(arguments) {
+    : operation_(operation), arguments_(arguments), context_{.stream = stream.queue.get()} {
+  // TF32 keeps as many bits as f16 and the range of bf16, so every mode but the strict one allows it.
+  if (operation.attr().fpmath_mode != dnnl_fpmath_mode_strict) context_.math_mode = MathMode::tf32;
   require(stream.engine == operation.engine(), "stream", "it is on ", stream.engine->device,
           " but the primitive is on ", operation.engine()->device);
   for (const Parameter& parameter : operation.parameters()) check(parameter);
@@ -84,7 +86,7 @@ Buffer Execution::staged(const Role& role, dnnl_data_type_t type) {
   StandIn& stand_in =
       stand_ins_.emplace_front(StandIn{role, describe(original.desc->ndims, original.desc->dims, type)});
   lay_out(stand_in.desc, row_major_order(stand_in.desc.ndims));
-  if (!scratch_) scratch_.emplace();
+  if (!scratch_) scratch_.emplace(original.device, context_);
   stand_in.buffer = {&stand_in.desc, scratch_->take<char>(extent_in_bytes(stand_in.desc)), original.device};
   if (detail::tracing()) {
     detail::trace(

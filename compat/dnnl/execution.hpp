@@ -48,7 +48,7 @@ class Execution {
   const Operation& operation_;
   std::span<const dnnl_exec_arg_t> arguments_;
   Context context_;
-  std::optional<detail::Scratch> scratch_;
+  std::optional<detail::DeviceScratch> scratch_;  // On the device of the first stand-in, and so of all.
   std::forward_list<StandIn> stand_ins_;
 };
 

@@ -1,8 +1,10 @@
 #include "dnnl/memory.hpp"
 
+#include <algorithm>
 #include <memory>
 
 #include "dnnl/buffer.hpp"
+#include "tenon/copy.hpp"
 
 namespace tenon::onednn {
 namespace {
@@ -18,6 +20,31 @@ std::unique_ptr<dnnl_memory> create_memory(const Desc& desc, dnnl_engine& engine
     zero_padding({&desc, memory->handle, engine.device}, {});
   }
   return memory;
+}
+
+bool maps_in_place(const dnnl_memory& memory) {
+  return memory.engine->device == Device::cpu() || memory.handle == nullptr || memory.bytes == 0;
+}
+
+Buffer buffer_of(const dnnl_memory& memory) { return {&memory.desc, memory.handle, memory.engine->device}; }
+
+// Both use the default stream, which waits for the work on every other stream of this library.
+void* map(const dnnl_memory& memory) {
+  if (maps_in_place(memory)) return memory.handle;
+  Tensor mapping(Type::u8, {memory.bytes});
+  const Layout bytes(Type::u8, {extent_in_bytes(memory.desc)});
+  transfer({memory.handle, bytes, memory.engine->device}, {mapping.view().data(), bytes});
+  return memory.mappings.emplace_back(std::move(mapping)).view().data();
+}
+
+void unmap(const dnnl_memory& memory, void* mapped) {
+  if (maps_in_place(memory)) return;
+  const auto mapping = std::find_if(memory.mappings.begin(), memory.mappings.end(),
+                                    [&](Tensor& tensor) { return tensor.view().data() == mapped; });
+  require(mapping != memory.mappings.end(), "mapped", mapped, " is no mapping of this memory object");
+  // Element by element: the gaps of a sub-memory are someone else's, and may have changed since.
+  copy({&memory.desc, mapped, Device::cpu()}, buffer_of(memory), {});
+  memory.mappings.erase(mapping);
 }
 
 }  // namespace
@@ -56,11 +83,14 @@ dnnl_status_t dnnl_memory_set_data_handle_v2(dnnl_memory_t memory, void* handle,
 }
 
 dnnl_status_t dnnl_memory_map_data(const_dnnl_memory_t memory, void** mapped) {
-  return guarded([&] { required(mapped, "mapped") = required(memory, "memory").handle; });
+  return guarded([&] {
+    void*& result = required(mapped, "mapped");
+    result = map(required(memory, "memory"));
+  });
 }
 
-dnnl_status_t dnnl_memory_unmap_data(const_dnnl_memory_t memory, void* /*mapped*/) {
-  return guarded([&] { required(memory, "memory"); });
+dnnl_status_t dnnl_memory_unmap_data(const_dnnl_memory_t memory, void* mapped) {
+  return guarded([&] { unmap(required(memory, "memory"), mapped); });
 }
 
 dnnl_status_t dnnl_memory_destroy(dnnl_memory_t memory) { return destroy(memory); }

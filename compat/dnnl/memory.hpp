@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "dnnl/desc.hpp"
 #include "dnnl/runtime.hpp"
@@ -13,4 +14,6 @@ struct dnnl_memory {
   /// How many bytes from `handle` on the descriptor vouches for.
   std::int64_t bytes;
   std::optional<tenon::Tensor> owned = {};
+  /// The host's copies of a GPU's data, while they are mapped.
+  mutable std::vector<tenon::Tensor> mappings = {};
 };

@@ -1,7 +1,8 @@
 #pragma once
 
 #include "dnnl.h"
-#include "tenon/device.hpp"
+#include "tenon/context.hpp"
+#include "tenon/detail/devices.hpp"
 
 /// There is one for each device, and it lives forever.
 struct dnnl_engine {
@@ -10,6 +11,7 @@ struct dnnl_engine {
 
 struct dnnl_stream {
   dnnl_engine* engine;
+  tenon::detail::Stream queue;
 };
 
 namespace tenon::onednn {

@@ -175,9 +175,10 @@ miopenStatus_t miopenGetitemBackward(miopenHandle_t handle, void* /*workspace*/,
       indices.push_back({handle->view(layouts[i], indexs[i], "an index"), axis, table.shape()[axis]});
     }
 
-    // With nowhere to report them, bad indices are skipped all the same.
+    // With nowhere to report them, bad indices are skipped all the same. A GPU does so by itself.
     std::int32_t unreported[max_rank];
-    View errors = handle->view(Layout(Type::i32, {indexCount}), unreported, "error");
+    std::optional<View> errors;
+    if (handle->device == Device::cpu()) errors = View(unreported, {indexCount});
     if (error != nullptr && indexCount > 0) {
       const Layout flags = layout_of(errorDesc, "error");
       require(flags.count() >= indexCount, "error", "it is ", flags.shape(), " but indexCount is ", indexCount);

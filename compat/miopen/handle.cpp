@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "miopen/version.h"
+#include "tenon/detail/devices.hpp"
 
 using namespace tenon::miopen;
 
@@ -27,7 +28,9 @@ std::atomic<bool>& debug_flag(unsigned flag) {
 
 void create(miopenHandle_t* handle, miopenAcceleratorQueue_t stream) {
   miopenHandle_t& created = required(handle, "handle");
-  created = new miopenHandle{.stream = stream};
+  const bool on_gpu = tenon::detail::front_doors_offer_cuda();
+  const tenon::Device device = on_gpu ? tenon::detail::current_cuda_device() : tenon::Device::cpu();
+  created = new miopenHandle{.stream = stream, .device = device};
 }
 
 }  // namespace

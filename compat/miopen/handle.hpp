@@ -3,7 +3,7 @@
 #include <chrono>
 
 #include "descriptor.hpp"
-#include "tenon/context.hpp"
+#include "tenon/runtime.hpp"
 
 struct miopenHandle {
   /// The one place where a client's pointer becomes a view, and so is given a device.
@@ -15,13 +15,15 @@ struct miopenHandle {
     return view(tenon::miopen::layout_of(descriptor, name), data, name);
   }
 
-  /// Calls `compute(context)`, and times it while profiling is on.
+  /// Calls `compute(context)`, and while profiling is on waits for it and times it.
   template <class Compute>
   void run(Compute compute) {
     const tenon::Context context{.stream = stream};
     if (!profiling) return compute(context);
+    tenon::synchronize(device, context);
     const auto start = std::chrono::steady_clock::now();
     compute(context);
+    tenon::synchronize(device, context);
     kernel_time = std::chrono::steady_clock::now() - start;
   }
 

@@ -29,7 +29,7 @@ miopenStatus_t miopenGetPReLUBackwardWorkspaceSize(miopenHandle_t handle, miopen
     required(handle, "handle");
     const Layout x = layout_of(inputDesc, "input");
     const Layout alpha = layout_of(weightDesc, "weight");
-    detail::check_prelu_backward(x, alpha, x, nullptr, nullptr, weight_axis(x, alpha));
+    detail::check_prelu_backward(x, alpha, x, nullptr, nullptr, weight_axis(x, alpha), handle->device);
     required(sizeInBytes, "sizeInBytes") = 0;
   });
 }

@@ -15,6 +15,9 @@ struct CopyOptions {
 /// even; into an integer type it saturates, and NaN becomes 0; into `boolean` it becomes `value != 0`.
 TENON_API void copy(ConstView src, View dst, const CopyOptions& options = {});
 
+/// `copy`, but one tensor may be on the CPU and the other on a GPU, and it waits until `dst` is complete.
+TENON_API void transfer(ConstView src, View dst, const CopyOptions& options = {});
+
 /// dst = value, converted as by `copy`
 TENON_API void fill(View dst, double value, const CopyOptions& options = {});
 

@@ -6,8 +6,9 @@
 #include "tenon/tensor.hpp"
 #include "tenon/view.hpp"
 
-// A fully connected layer, in f32. `src` is [batch, inputs...] with rank 2 to 5, `weights` is [outputs, inputs...],
-// `bias` is [outputs] and `dst` is [batch, outputs]. A gradient has the shape of its tensor. Each may have any strides.
+// A fully connected layer: f32 on the CPU, and any mix of f32, bf16 and f16 on CUDA. `src` is [batch, inputs...] with
+// rank 2 to 5, `weights` is [outputs, inputs...], `bias` is [outputs] and `dst` is [batch, outputs]. A gradient has the
+// shape of its tensor. Each may have any strides.
 
 namespace tenon {
 

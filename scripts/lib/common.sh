@@ -21,7 +21,7 @@ need() {
 }
 
 need_compiler() { need g++ cmake ninja-build; }
-need_test_tools() { need g++ cmake ninja-build libgtest-dev librapidcheck-dev libdnnl-dev python3; }
+need_test_tools() { need g++ cmake ninja-build libgtest-dev librapidcheck-dev libboost-context-dev libdnnl-dev python3; }
 
 # build PRESET [TARGET...]
 build() {

@@ -43,20 +43,25 @@ std::string describe(const char* name, std::span<const Argument> arguments) {
   return description;
 }
 
-}  // namespace
-
-Call::Call(const char* name, const Context& context, std::span<const Argument> arguments) {
-  require(context.max_threads >= 0, name, "max_threads is ", context.max_threads, "; it must not be negative");
+Device common_device(const char* who, std::span<const Argument> arguments) {
   const Argument* first = nullptr;
   for (const Argument& argument : arguments) {
     if (argument.view == nullptr) continue;
     if (first == nullptr) first = &argument;
-    device_ = first->view->device();
-    require(argument.view->device() == device_, name, first->name, " is on ", device_, " but ", argument.name,
-            " is on ", argument.view->device(), "; they must be on one device");
-    check_pointer(name, argument);
+    require(argument.view->device() == first->view->device(), who, first->name, " is on ", first->view->device(),
+            " but ", argument.name, " is on ", argument.view->device(), "; they must be on one device");
   }
-  detail::require_support(device_ == Device::cpu(), name, "there is no driver for ", device_);
+  return first != nullptr ? first->view->device() : Device::cpu();
+}
+
+}  // namespace
+
+Call::Call(const char* name, const Context& context, std::span<const Argument> arguments)
+    : name_(name), device_(common_device(name, arguments)), scope_(device_) {
+  require(context.max_threads >= 0, name, "max_threads is ", context.max_threads, "; it must not be negative");
+  for (const Argument& argument : arguments) {
+    if (argument.view != nullptr) check_pointer(name, argument);
+  }
   for (const Argument& argument : arguments) {
     if (argument.view != nullptr && argument.role == Argument::output) check_output(name, argument, arguments);
   }
@@ -64,6 +69,10 @@ Call::Call(const char* name, const Context& context, std::span<const Argument> a
     description_ = describe(name, arguments);
     start_ = std::chrono::steady_clock::now();
   }
+}
+
+void Call::require_cpu(const char* what) const {
+  detail::require_support(on_cpu(), name_, "there is no driver for ", what, " on ", device_);
 }
 
 Call::~Call() {

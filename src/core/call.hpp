@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "core/devices.hpp"
 #include "tenon/context.hpp"
 #include "tenon/view.hpp"
 
@@ -50,10 +51,18 @@ class Call {
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
 
-  Device device() const { return device_; }
+  /// The operators of the tensors' device, which is current for as long as the call lasts.
+  const Driver& driver() const { return on_cpu() ? cpu_driver : cuda_backend().driver; }
+
+  /// For work that only the CPU can do: refuses tensors on any other device. `what` names the work.
+  void require_cpu(const char* what) const;
 
  private:
+  bool on_cpu() const { return device_.kind == Device::Kind::cpu; }
+
+  const char* name_;
   Device device_;
+  DeviceScope scope_;
   std::string description_;  // Empty unless tracing.
   std::chrono::steady_clock::time_point start_;
 };

@@ -2,6 +2,7 @@
 
 #include <new>
 
+#include "core/devices.hpp"
 #include "tenon/detail/fail.hpp"
 #include "tenon/tensor.hpp"
 
@@ -16,11 +17,19 @@ HostMemory allocate_host(std::size_t bytes) {
 }
 
 Tensor::Tensor(Type type, const Dims& shape, Device device) : view_(nullptr, Layout(type, shape)) {
-  detail::require_support(device == Device::cpu(), "Tensor", "there is no driver for ", device);
-  memory_ = {allocate_host(view_.count() * size_of(type)).release(), Release{device}};
+  const std::size_t bytes = view_.count() * size_of(type);
+  const DeviceScope scope(device);
+  memory_ = {device.kind == Device::Kind::cpu ? allocate_host(bytes).release() : cuda_backend().allocate(bytes),
+             Release{device}};
   view_ = View(memory_.get(), view_, device);
 }
 
-void Tensor::Release::operator()(void* memory) const noexcept { FreeHost{}(memory); }
+void Tensor::Release::operator()(void* memory) const noexcept {
+  if (device.kind == Device::Kind::cpu) return FreeHost{}(memory);
+  without_throwing([&] {
+    const DeviceScope scope(device);
+    cuda_backend().free(memory);
+  });
+}
 
 }  // namespace tenon

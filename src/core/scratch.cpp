@@ -1,7 +1,9 @@
 #include "tenon/detail/scratch.hpp"
 
+#include <utility>
 #include <vector>
 
+#include "core/devices.hpp"
 #include "core/math.hpp"
 #include "core/memory.hpp"
 #include "tenon/detail/fail.hpp"
@@ -27,7 +29,7 @@ namespace {
 thread_local ThreadMemory* current = nullptr;
 
 struct Owner {
-  ~Owner() { release_memory(); }
+  ~Owner() { delete std::exchange(current, nullptr); }
 };
 
 ThreadMemory& thread_memory() {
@@ -73,6 +75,6 @@ void* Scratch::take_bytes(int64_t count, std::size_t size) {
 }  // namespace tenon::detail
 
 void tenon::release_memory() {
-  delete detail::current;
-  detail::current = nullptr;
+  delete std::exchange(detail::current, nullptr);
+  if (const CudaBackend* cuda = loaded_cuda_backend()) cuda->release_scratch();
 }

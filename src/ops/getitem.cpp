@@ -123,8 +123,8 @@ GetitemProblem lower(const Selection& selection, const Operands& operands, const
 void run_backward(const Selection& selection, const Operands& operands, const View& dx,
                   const GetitemBackwardOptions& options) {
   const Call call = begin_call(selection, operands, options.errors, options.context);
-  cpu::getitem_backward(lower(selection, operands, options.errors), options.accumulate ? nullptr : &dx,
-                        options.context);
+  call.driver().getitem_backward(lower(selection, operands, options.errors), options.accumulate ? nullptr : &dx,
+                                 options.context);
 }
 
 }  // namespace
@@ -137,6 +137,7 @@ Dims getitem_shape(const Dims& shape, const Subscript& subscript) {
   for (const Selection::Entry& entry : selection.entries()) {
     if (entry.tensor->type() != Type::boolean) continue;
     const Call call(name, {}, {{"mask", *entry.tensor, Argument::input}});
+    call.require_cpu("counting a mask");
     block = broadcast_indices(name, block, {cpu::count_true(*entry.tensor)});
     selection.set_mask_count(block[block.size() - 1]);
   }
@@ -147,7 +148,7 @@ void getitem(ConstView x, const Subscript& subscript, View y, const GetitemOptio
   Selection selection("getitem", x, subscript);
   const Operands operands = match_shapes(selection, {"x", x, Argument::input}, {"y", y, Argument::output});
   const Call call = begin_call(selection, operands, options.errors, options.context);
-  cpu::getitem(lower(selection, operands, options.errors), options.context);
+  call.driver().getitem(lower(selection, operands, options.errors), options.context);
 }
 
 void getitem_backward(ConstView dy, const Subscript& subscript, View dx, const GetitemBackwardOptions& options) {

@@ -2,7 +2,6 @@
 
 #include "core/call.hpp"
 #include "core/loop_plan.hpp"
-#include "cpu/prelu.hpp"
 #include "tenon/detail/fail.hpp"
 #include "tenon/detail/prelu.hpp"
 
@@ -14,23 +13,33 @@ using detail::require;
 constexpr const char* forward_name = "prelu";
 constexpr const char* backward_name = "prelu_backward";
 
-void check_type(const char* who, const char* name, const Layout& tensor) {
+struct Target {
+  const char* who;
+  Device device;
+};
+
+void check_type(const Target& target, const char* name, const Layout& tensor) {
   const Type type = tensor.type();
-  detail::require_support(type != Type::f64 && type != Type::i64 && type != Type::boolean, who, name, " is ", type,
-                          "; it must be f32, bf16, f16, i32, i8 or u8");
+  const bool on_cpu = target.device.kind == Device::Kind::cpu;
+  const bool is_integer = type == Type::i32 || type == Type::i8 || type == Type::u8;
+  detail::require_support(
+      type == Type::f32 || type == Type::bf16 || type == Type::f16 || (is_integer && on_cpu), target.who, name, " is ",
+      type, on_cpu ? "; it must be f32, bf16, f16, i32, i8 or u8" : "; on CUDA it must be f32, bf16 or f16");
 }
 
-void check_like(const char* who, const char* name, const Layout& tensor, const char* model_name, const Layout& model) {
-  require(tensor.shape() == model.shape(), who, name, " is ", tensor.shape(), " but ", model_name, " is ",
+void check_like(const Target& target, const char* name, const Layout& tensor, const char* model_name,
+                const Layout& model) {
+  require(tensor.shape() == model.shape(), target.who, name, " is ", tensor.shape(), " but ", model_name, " is ",
           model.shape(), "; their shapes must match");
-  check_type(who, name, tensor);
+  check_type(target, name, tensor);
 }
 
 int from_start(int axis, int rank) { return axis < 0 ? axis + rank : axis; }
 
-void check_inputs(const char* who, const Layout& x, const Layout& alpha, std::optional<int> axis) {
-  check_type(who, "x", x);
-  check_type(who, "alpha", alpha);
+void check_inputs(const Target& target, const Layout& x, const Layout& alpha, std::optional<int> axis) {
+  const char* const who = target.who;
+  check_type(target, "x", x);
+  check_type(target, "alpha", alpha);
   if (axis) {
     require(-x.rank() <= *axis && *axis < x.rank(), who, "axis is ", *axis, " but x (", x.shape(), ") has ", x.rank(),
             " axes");
@@ -60,29 +69,30 @@ AnyView at_rank(const AnyView& slopes, int rank, std::optional<int> axis) {
 
 }  // namespace
 
-void detail::check_prelu(const Layout& x, const Layout& alpha, const Layout& y, std::optional<int> axis) {
-  check_inputs(forward_name, x, alpha, axis);
-  check_like(forward_name, "y", y, "x", x);
+void detail::check_prelu(const Layout& x, const Layout& alpha, const Layout& y, std::optional<int> axis,
+                         Device device) {
+  check_inputs({forward_name, device}, x, alpha, axis);
+  check_like({forward_name, device}, "y", y, "x", x);
 }
 
 void detail::check_prelu_backward(const Layout& x, const Layout& alpha, const Layout& dy, const Layout* dx,
-                                  const Layout* dalpha, std::optional<int> axis) {
-  check_inputs(backward_name, x, alpha, axis);
-  check_like(backward_name, "dy", dy, "x", x);
-  if (dx != nullptr) check_like(backward_name, "dx", *dx, "x", x);
-  if (dalpha != nullptr) check_like(backward_name, "dalpha", *dalpha, "alpha", alpha);
+                                  const Layout* dalpha, std::optional<int> axis, Device device) {
+  check_inputs({backward_name, device}, x, alpha, axis);
+  check_like({backward_name, device}, "dy", dy, "x", x);
+  if (dx != nullptr) check_like({backward_name, device}, "dx", *dx, "x", x);
+  if (dalpha != nullptr) check_like({backward_name, device}, "dalpha", *dalpha, "alpha", alpha);
 }
 
 void prelu(ConstView x, ConstView alpha, View y, const PreluOptions& options) {
-  detail::check_prelu(x, alpha, y, options.axis);
+  detail::check_prelu(x, alpha, y, options.axis, x.device());
   const Call call(forward_name, options.context,
                   {{"x", x, Argument::input_in_place}, {"alpha", alpha, Argument::input}, {"y", y, Argument::output}});
-  cpu::prelu(x, at_rank(alpha, x.rank(), options.axis), y, options.context);
+  call.driver().prelu(x, at_rank(alpha, x.rank(), options.axis), y, options.context);
 }
 
 void prelu_backward(ConstView x, ConstView alpha, ConstView dy, std::optional<View> dx, std::optional<View> dalpha,
                     const PreluBackwardOptions& options) {
-  detail::check_prelu_backward(x, alpha, dy, or_null(dx), or_null(dalpha), options.axis);
+  detail::check_prelu_backward(x, alpha, dy, or_null(dx), or_null(dalpha), options.axis, x.device());
   const Call call(backward_name, options.context,
                   {{"x", x, Argument::input_in_place},
                    {"alpha", alpha, Argument::input},
@@ -90,8 +100,8 @@ void prelu_backward(ConstView x, ConstView alpha, ConstView dy, std::optional<Vi
                    {"dx", dx, Argument::output},
                    {"dalpha", dalpha, Argument::output}});
   if (dalpha) dalpha = at_rank(*dalpha, x.rank(), options.axis);
-  cpu::prelu_backward(x, at_rank(alpha, x.rank(), options.axis), dy, or_null(dx), or_null(dalpha), options.accumulate,
-                      options.context);
+  call.driver().prelu_backward(x, at_rank(alpha, x.rank(), options.axis), dy, or_null(dx), or_null(dalpha),
+                               options.accumulate, options.context);
 }
 
 }  // namespace tenon

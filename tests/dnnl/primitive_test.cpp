@@ -12,6 +12,11 @@ TEST(Engine, AnyTwoOfAKindAreInterchangeable) {
   EXPECT_TRUE(fails([] { return dnnl::engine(dnnl::engine::kind::cpu, 1); }, dnnl_invalid_arguments, "it is 1"));
 }
 
+TEST(Engine, OffersNoGpuUnlessAskedTo) {
+  EXPECT_EQ(dnnl::engine::get_count(dnnl::engine::kind::gpu), 0);
+  EXPECT_TRUE(fails([] { return dnnl::engine(dnnl::engine::kind::gpu, 0); }, dnnl_invalid_arguments, "TENON_DEVICE"));
+}
+
 TEST(PrimitiveDesc, AnswersQueriesAndHasOneImplementation) {
   dnnl::primitive_attr attr;
   attr.set_scratchpad_mode(dnnl::scratchpad_mode::user);

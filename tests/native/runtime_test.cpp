@@ -138,6 +138,15 @@ TEST(NoSlowPath, LargeWorkIsSharedOnAnyLayoutAndTypeAndSmallWorkIsNot) {
   EXPECT_FALSE(starts_threads([] { Workout(64).run(8, 8, 8); }));
 }
 
+TEST(WithoutAGpu, AskingForOneSaysWhyItIsAbsentAndTheCpuStillWorks) {
+  if (cuda_device_count() > 0) GTEST_SKIP() << "this machine has a GPU";
+  float value = 0;
+  EXPECT_TRUE(refuses([] { return Tensor(Type::f32, {2}, Device::cuda()); }, "cuda: ", ErrorKind::device));
+  EXPECT_TRUE(refuses([&] { fill({&value, Layout(Type::f32, {}), Device::cuda()}, 1); }, "cuda: ", ErrorKind::device));
+  fill(View(&value, {}), 2);
+  EXPECT_EQ(value, 2);
+}
+
 TEST(Threads, AnyThreadMayCallAtAnyTime) {
   const ThreadScope scope(3);
   const auto result = [] { return Workout(10000).run(90, 70, 100); };

@@ -18,6 +18,15 @@ struct Run {
 };
 constexpr Run runs[] = {{1, Edge::end}, {3, Edge::start}, {7, Edge::end}};
 
+TestDevice cpu;
+TestDevice* current_device = &cpu;
+
+Views placed(const std::deque<GuardedTensor>& tensors) {
+  Views views;
+  for (const GuardedTensor& tensor : tensors) views.push_back(current_device->place(tensor.view()));
+  return views;
+}
+
 using Bytes = std::vector<std::vector<std::byte>>;
 
 Bytes bytes_of(const std::deque<GuardedTensor>& tensors) {
@@ -36,6 +45,10 @@ Bytes bytes_of(const std::deque<GuardedTensor>& tensors) {
 }
 
 }  // namespace
+
+TestDevice& test_device() { return *current_device; }
+void set_test_device(TestDevice& device) { current_device = &device; }
+bool testing_the_cpu() { return current_device == &cpu; }
 
 ThreadScope::ThreadScope(int threads) : saved_(omp_get_max_threads()) {
   omp_set_num_threads(threads);
@@ -59,12 +72,13 @@ std::vector<Array> run_checked(const std::vector<Input>& inputs, const std::vect
       written.emplace_back(output.layout, run.edge);
       if (output.initial) written.back().assign(*output.initial);
     }
-    const Views in(read.begin(), read.end());
-    const Views out(written.begin(), written.end());
+    const Views in = placed(read);
+    const Views out = placed(written);
     const Bytes input_bits = bytes_of(read);
 
     const ThreadScope scope(run.threads);
     call(in, out);
+    current_device->finish();
 
     if (bytes_of(read) != input_bits) report("an input changed", run, in, out);
     for (const GuardedTensor& tensor : written) {

@@ -20,6 +20,21 @@ struct Output {
 
 using Views = std::vector<View>;
 
+/// Where `run_checked` runs its calls. This one is the CPU.
+class TestDevice {
+ public:
+  virtual ~TestDevice() = default;
+
+  /// A view on the device of what `host` holds.
+  virtual View place(const ConstView& host) { return {const_cast<void*>(host.data()), host}; }
+  /// Waits for the device, and brings all that was placed back to the host.
+  virtual void finish() {}
+};
+
+TestDevice& test_device();
+void set_test_device(TestDevice& device);
+bool testing_the_cpu();
+
 /// Runs `call(inputs, outputs)` several times, on fresh guarded tensors, and returns what the outputs held.
 ///
 /// It throws if a promise breaks: if the outputs' bits depend on the thread count or on alignment, or if an input or a

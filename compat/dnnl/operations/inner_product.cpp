@@ -35,28 +35,26 @@ Direction direction_of(dnnl_prop_kind_t kind) {
           {&role::src, &role::weights, &role::bias, &role::dst}};
 }
 
-/// A descriptor is refused for its shapes alone; types wait for the primitive descriptor, as in oneDNN.
-enum class Checking { shapes, shapes_and_types };
-
-void check(dnnl_prop_kind_t kind, const Layer<const Desc*>& layer, Checking checking) {
+/// Without a device it checks shapes alone: types wait for the primitive descriptor, as in oneDNN.
+void check(dnnl_prop_kind_t kind, const Layer<const Desc*>& layer, std::optional<Device> device) {
   const Layer<const Role*> roles = direction_of(kind).roles;
   const auto outline = [&](const Desc* desc, const Role* role) {
-    return outline_of(required(desc, role->name), role->name,
-                      checking == Checking::shapes ? std::optional(Type::f32) : std::nullopt);
+    return outline_of(required(desc, role->name), role->name, device ? std::nullopt : std::optional(Type::f32));
   };
+  const Device target = device.value_or(Device::cpu());
   const Layout src = outline(layer.src, roles.src);
   const Layout weights = outline(layer.weights, roles.weights);
   const Layout dst = outline(layer.dst, roles.dst);
-  if (kind == dnnl_backward_data) return detail::check_inner_product_backward_data(dst, weights, src);
+  if (kind == dnnl_backward_data) return detail::check_inner_product_backward_data(dst, weights, src, target);
 
   const bool has_bias = layer.bias != nullptr && !is_zero(*layer.bias);
   const std::optional<Layout> bias = has_bias ? std::optional(outline(layer.bias, roles.bias)) : std::nullopt;
-  if (is_forward(kind)) return detail::check_inner_product(src, weights, bias ? &*bias : nullptr, dst);
-  detail::check_inner_product_backward_weights(src, dst, weights, bias ? &*bias : nullptr);
+  if (is_forward(kind)) return detail::check_inner_product(src, weights, bias ? &*bias : nullptr, dst, target);
+  detail::check_inner_product_backward_weights(src, dst, weights, bias ? &*bias : nullptr, target);
 }
 
 void initialise(dnnl_inner_product_desc_t* result, dnnl_prop_kind_t kind, const Layer<const Desc*>& layer) {
-  check(kind, layer, Checking::shapes);
+  check(kind, layer, std::nullopt);
   const auto fields = direction_of(kind).fields;
   dnnl_inner_product_desc_t& desc = required(result, "desc");
   desc.primitive_kind = dnnl_inner_product;
@@ -82,10 +80,10 @@ Dims rows_like(const Desc& model) {
   return order;
 }
 
-int64_t packed_block(const Desc& weights) {
+int64_t packed_block(const Desc& weights, Device device) {
   int64_t inputs = 1;
   for (int axis = 1; axis < weights.ndims; ++axis) inputs *= weights.dims[axis];
-  return detail::packed_block(type_from(weights.data_type, "weights"), weights.dims[0], inputs);
+  return detail::packed_block(type_from(weights.data_type, "weights"), weights.dims[0], inputs, device);
 }
 
 /// Whether `desc` is `model` in all but its offset.
@@ -95,8 +93,8 @@ bool has_layout(const Desc& desc, Desc model) {
 }
 
 /// `weights` as the engine packs them, with the input axes in the order of `model`.
-Desc packed_like(Desc weights, const Desc& model) {
-  const Block block{0, packed_block(weights)};
+Desc packed_like(Desc weights, const Desc& model, Device device) {
+  const Block block{0, packed_block(weights, device)};
   lay_out(weights, rows_like(model), std::span(&block, block.size > 0 ? 1 : 0));
   return weights;
 }
@@ -133,19 +131,20 @@ View packed_view(const Buffer& weights) {
 class InnerProduct final : public Described<dnnl_inner_product_desc_t> {
  public:
   InnerProduct(const void* desc, const Request& request) : Described(desc, request) {
+    const Device device = engine()->device;
     const auto [fields, roles] = direction_of(desc_.prop_kind);
     Desc& src = desc_.*fields.src;
     Desc& weights = desc_.*fields.weights;
     Desc& bias = desc_.*fields.bias;
     Desc& dst = desc_.*fields.dst;
-    check(desc_.prop_kind, {&src, &weights, &bias, &dst}, Checking::shapes_and_types);
+    check(desc_.prop_kind, {&src, &weights, &bias, &dst}, device);
     require_neutral(attr(), "inner_product");
 
     if (is_any(src)) lay_out(src, rows_like(weights));
-    if (is_any(weights) && is_forward(desc_.prop_kind)) weights = packed_like(weights, src);
+    if (is_any(weights) && is_forward(desc_.prop_kind)) weights = packed_like(weights, src, device);
     if (is_any(weights)) lay_out(weights, rows_like(src));
     if (is_any(dst)) lay_out(dst, {0, 1});
-    packed_ = !is_plain(weights) && has_layout(weights, packed_like(weights, weights));
+    packed_ = !is_plain(weights) && has_layout(weights, packed_like(weights, weights, device));
     blocked_alike_ = have_same_blocked_rows(src, weights);
 
     declare(*roles.src, src);

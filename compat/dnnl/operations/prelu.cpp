@@ -8,22 +8,22 @@ namespace tenon::onednn {
 namespace {
 
 /// The gradients are null in the forward direction.
-void check(const Desc& data, const Desc& weights, const Desc* diff_data, const Desc* diff_weights) {
+void check(const Desc& data, const Desc& weights, const Desc* diff_data, const Desc* diff_weights, Device device = {}) {
   const Layout x = outline_of(data, "data");
   const Layout alpha = outline_of(weights, "weights");
   require(alpha.rank() == x.rank(), "prelu", "data is ", x.shape(), " but weights is ", alpha.shape(),
           "; their ranks must match");
-  if (diff_data == nullptr) return detail::check_prelu(x, alpha, x);
+  if (diff_data == nullptr) return detail::check_prelu(x, alpha, x, {}, device);
   const Layout dy = outline_of(*diff_data, "diff_data");
   const Layout dalpha = outline_of(*diff_weights, "diff_weights");
-  detail::check_prelu_backward(x, alpha, dy, &dy, &dalpha);
+  detail::check_prelu_backward(x, alpha, dy, &dy, &dalpha, {}, device);
 }
 
 class Prelu final : public Described<dnnl_prelu_desc_t> {
  public:
   Prelu(const void* desc, const Request& request) : Described(desc, request) {
     auto& [kind, direction, data, weights, diff_data, diff_weights] = desc_;
-    check(data, weights, is_forward(direction) ? nullptr : &diff_data, &diff_weights);
+    check(data, weights, is_forward(direction) ? nullptr : &diff_data, &diff_weights, engine()->device);
     require_neutral(attr(), "prelu");
 
     if (is_any(data)) lay_out(data, row_major_order(data.ndims));

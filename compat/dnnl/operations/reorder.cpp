@@ -3,16 +3,21 @@
 namespace tenon::onednn {
 namespace {
 
+// Between the CPU and a GPU, it runs on the GPU's stream.
 class Reorder final : public Operation {
  public:
   Reorder(const Desc& src, dnnl_engine& src_engine, const Desc& dst, dnnl_engine& dst_engine,
           const dnnl_primitive_attr* attributes)
-      : Operation(dnnl_reorder, {dst_engine, attributes}), src_(src), dst_(dst) {
+      : Operation(dnnl_reorder, {src_engine.device == Device::cpu() ? dst_engine : src_engine, attributes}),
+        src_(src),
+        dst_(dst) {
     const Dims from = outline_of(src, "src").shape();
     const Dims to = outline_of(dst, "dst").shape();
     require(from == to, "reorder", "src is ", from, " but dst is ", to, "; their shapes must match");
     require(!is_any(src) && !is_any(dst), "reorder", "neither format may be any");
     require_neutral(attr(), "reorder");
+    require_support(&src_engine == &dst_engine || src_engine.device.kind != dst_engine.device.kind, "reorder",
+                    "one of two different engines must be the CPU");
     declare(role::src, src_, &src_engine);
     declare(role::dst, dst_, &dst_engine);
   }

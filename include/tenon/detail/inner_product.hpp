@@ -6,15 +6,19 @@
 
 namespace tenon::detail {
 
-// Each check throws what its operator would for these shapes and types. An absent bias is null.
+// Each check throws what its operator would for these shapes and types on `device`. An absent bias is null.
 
-TENON_API void check_inner_product(const Layout& src, const Layout& weights, const Layout* bias, const Layout& dst);
-TENON_API void check_inner_product_backward_data(const Layout& diff_dst, const Layout& weights, const Layout& diff_src);
+TENON_API void check_inner_product(const Layout& src, const Layout& weights, const Layout* bias, const Layout& dst,
+                                   Device device = {});
+TENON_API void check_inner_product_backward_data(const Layout& diff_dst, const Layout& weights, const Layout& diff_src,
+                                                 Device device = {});
 TENON_API void check_inner_product_backward_weights(const Layout& src, const Layout& diff_dst,
-                                                    const Layout& diff_weights, const Layout* diff_bias);
+                                                    const Layout& diff_weights, const Layout* diff_bias,
+                                                    Device device = {});
 
-/// How many outputs make one block of packed weights, or 0 where packing would not pay. It suits every batch size.
-TENON_API std::int64_t packed_block(Type type, std::int64_t outputs, std::int64_t inputs);
+/// How many outputs make one block of packed weights, or 0 where packing would not pay, as on a GPU. It suits every
+/// batch size.
+TENON_API std::int64_t packed_block(Type type, std::int64_t outputs, std::int64_t inputs, Device device = {});
 
 /// `inner_product` with weights[o, i...] = packed[o / block, i..., o % block]
 ///

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "tenon/context.hpp"
 #include "tenon/view.hpp"
 
 namespace tenon {
@@ -17,12 +16,5 @@ struct LayerProduct {
   bool accumulate = false;
   bool packed = false;
 };
-
-/// Runs it as one matrix product where the input axes of `src` and `weights` merge alike. Otherwise it runs piece by
-/// piece, and a tensor whose axes do not merge passes through scratch.
-void multiply_layer(const LayerProduct& layer, const Context& context);
-
-/// sums[o] = (accumulate ? sums[o] : 0) + sum over n of matrix[n, o]
-void sum_rows(const ConstView& matrix, const View& sums, bool accumulate, const Context& context);
 
 }  // namespace tenon

@@ -1,13 +1,11 @@
-#include "ops/layer_product.hpp"
-
-#include <array>
+#include "cpu/layer_product.hpp"
 
 #include "core/loop_plan.hpp"
 #include "cpu/copy.hpp"
 #include "cpu/matrix_product.hpp"
 #include "tenon/detail/scratch.hpp"
 
-namespace tenon {
+namespace tenon::cpu {
 namespace {
 
 // Each staged piece, in floats. Two of them leave half the scratch arena to the matrix product.
@@ -47,7 +45,7 @@ void multiply_rows(const LayerProduct& layer, const Rows& src, const Rows& weigh
     product = {weights.count, inputs, src.count, dst.transposed(), src.matrix, weights.matrix};
     product.accumulate = layer.accumulate || src.first > 0;
   }
-  cpu::multiply(product, context);
+  multiply(product, context);
 }
 
 /// `src` or `weights`, seen through a plan of the input axes.
@@ -88,9 +86,9 @@ class Operand {
       shape[0] = min(step, rows_ - first);
       const View piece(floats_of(view_) + offset + first * strides[0], shape, strides);
       const View dense(buffer, shape);
-      if (read || !written_) cpu::copy(piece, dense, context);
+      if (read || !written_) copy(piece, dense, context);
       visit(Rows{first, shape[0], {buffer, inputs, 1}});
-      if (written_) cpu::copy(dense, piece, context);
+      if (written_) copy(dense, piece, context);
     }
   }
 
@@ -114,14 +112,6 @@ void multiply_layer(const LayerProduct& layer, const Context& context) {
   const int64_t batch = layer.dst.shape()[0];
   const int64_t outputs = layer.dst.shape()[1];
   const int rank = layer.src.rank();
-  if (layer.src.count() == 0 || layer.dst.count() == 0) {
-    // Every sum is empty.
-    const ConstView& result = *std::array{&layer.src, &layer.weights, &layer.dst}[layer.result];
-    const View view(floats_of(result), result);
-    if (layer.bias != nullptr) return cpu::copy(*layer.bias, view, context);
-    if (!layer.accumulate) cpu::fill(view, 0, context);
-    return;
-  }
   if (rank == 2) {
     return multiply_rows(layer, {0, batch, matrix_of(layer.src)}, {0, outputs, matrix_of(layer.weights)},
                          layer.src.shape()[1], true, context);
@@ -170,14 +160,14 @@ void multiply_layer(const LayerProduct& layer, const Context& context) {
 
 void sum_rows(const ConstView& matrix, const View& sums, bool accumulate, const Context& context) {
   static constexpr float one = 1;
-  cpu::multiply({.rows = 1,
-                 .columns = matrix.shape()[1],
-                 .depth = matrix.shape()[0],
-                 .a = {&one, 0, 0},
-                 .b = matrix_of(matrix),
-                 .c = {floats_of(sums), 0, sums.strides()[0]},
-                 .accumulate = accumulate},
-                context);
+  multiply({.rows = 1,
+            .columns = matrix.shape()[1],
+            .depth = matrix.shape()[0],
+            .a = {&one, 0, 0},
+            .b = matrix_of(matrix),
+            .c = {floats_of(sums), 0, sums.strides()[0]},
+            .accumulate = accumulate},
+           context);
 }
 
-}  // namespace tenon
+}  // namespace tenon::cpu
