@@ -10,7 +10,6 @@
 
 #include "emulator.hpp"
 
-// NOLINTBEGIN(bugprone-reserved-identifier): these are CUDA's names.
 #undef __shared__
 #undef __launch_bounds__
 #undef __grid_constant__
@@ -22,7 +21,6 @@ inline unsigned __float_as_uint(float x) { return std::bit_cast<unsigned>(x); }
 inline float __uint_as_float(unsigned x) { return std::bit_cast<float>(x); }
 inline long long __double_as_longlong(double x) { return std::bit_cast<long long>(x); }
 inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) { return __uint128_t{a} * b >> 64; }
-// NOLINTEND(bugprone-reserved-identifier)
 
 namespace emulator {
 

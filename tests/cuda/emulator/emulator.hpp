@@ -7,13 +7,11 @@
 
 #include <functional>
 
-// NOLINTBEGIN(bugprone-reserved-identifier): these are CUDA's names.
 extern uint3 threadIdx;
 extern uint3 blockIdx;
 
 void __syncthreads();
 float __shfl_down_sync(unsigned mask, float value, unsigned distance);
-// NOLINTEND(bugprone-reserved-identifier)
 
 namespace emulator {
 
