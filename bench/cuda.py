@@ -5,7 +5,6 @@ import ctypes
 import math
 import re
 import sys
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial

@@ -12,8 +12,7 @@ target_compile_options(tenon PRIVATE -fno-semantic-interposition ${tenon_short_c
 target_link_libraries(tenon PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 # Threads keep scratch that the library must outlive, so it is never unloaded.
 target_link_options(tenon PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
-# The run path is where it looks for its CUDA library.
-set_target_properties(tenon PROPERTIES INSTALL_RPATH "$ORIGIN" BUILD_WITH_INSTALL_RPATH ON
+set_target_properties(tenon PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 tenon_export_only(tenon exports.map)
 

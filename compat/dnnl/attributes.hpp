@@ -1,7 +1,7 @@
 #pragma once
 
 #include <array>
-#include <cstring>
+#include <bit>
 #include <span>
 #include <variant>
 #include <vector>
@@ -38,9 +38,8 @@ class Masked {
   static constexpr T neutral_value = neutral;
 
   static bool is_runtime(const T& value) {
-    const void* marker =
-        std::is_integral_v<T> ? static_cast<const void*>(&DNNL_RUNTIME_S32_VAL_REP) : &DNNL_RUNTIME_F32_VAL_REP;
-    return std::memcmp(&value, marker, sizeof value) == 0;
+    return std::bit_cast<std::uint32_t>(value) ==
+           (std::is_integral_v<T> ? DNNL_RUNTIME_S32_VAL_REP : DNNL_RUNTIME_F32_VAL_REP.u);
   }
 
   int mask_ = 0;

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cstdlib>
+#include <filesystem>
 #include <string>
 
 #include "tenon/detail/devices.hpp"
@@ -14,14 +15,18 @@
 namespace tenon {
 namespace {
 
-// The two libraries share C++ types, so only the one of exactly this version will do.
-constexpr const char* cuda_library = "libtenon-cuda.so." TENON_VERSION;
+// The two libraries share C++ types, so only the one that was installed beside this one will do.
+std::filesystem::path cuda_library() {
+  Dl_info self{};
+  dladdr(&cpu_driver, &self);
+  return std::filesystem::path(self.dli_fname).replace_filename("libtenon-cuda.so." TENON_VERSION);
+}
 
 std::atomic<const CudaBackend*> loaded = nullptr;
 
 struct Cuda {
   Cuda() {
-    void* library = dlopen(cuda_library, RTLD_NOW | RTLD_LOCAL);
+    void* library = dlopen(cuda_library().c_str(), RTLD_NOW | RTLD_LOCAL);
     const void* symbol = library != nullptr ? dlsym(library, "tenon_cuda_backend") : nullptr;
     if (symbol == nullptr) {
       absence = detail::text("cuda: Tenon's CUDA library was not built, or does not load: ", dlerror());

@@ -17,8 +17,8 @@ constexpr int group_bits = 5;
 constexpr int group_size = 1 << group_bits;
 constexpr int most_levels = 6;  // 32^6 terms is half the limit on positions.
 
-// Up to this many items, comparing every pair of positions is quicker than the launches that sorting takes.
-constexpr int64_t most_small_items = 1 << 18;
+// Up to this many elements of dy, comparing every pair of positions is quicker than the launches that sorting takes.
+constexpr int64_t most_small_elements = 1 << 20;
 
 /// dy and dx, in packets.
 struct Gradients {
@@ -225,22 +225,23 @@ void add_sorted(const GetitemProblem& problem, const RowFinder& finder, const Gr
 }
 
 template <class T, int width>
-void add_rows(const GetitemProblem& problem, const RowFinder& finder, detail::DeviceScratch& scratch,
+void add_rows(const GetitemProblem& problem, bool sorts, const RowFinder& finder, detail::DeviceScratch& scratch,
               const Context& context) {
   const Gradients gradients{Walk<1>(problem.places), row_walk(problem, width), problem.picked, problem.table};
+  if (sorts) return add_sorted<T, width>(problem, finder, gradients, scratch, context);
   const Items items(problem, problem.used, gradients.row.count());
-  if (problem.used > block_threads || items.count() > most_small_items) {
-    return add_sorted<T, width>(problem, finder, gradients, scratch, context);
-  }
   launch_for_each(small_kernel<T, width>, items.count(), {finder, items, gradients}, context);
 }
 
 }  // namespace
 
 void getitem_backward(const GetitemProblem& problem, const View* cleared, const Context& context) {
-  detail::require_support(
-      problem.used <= INT32_MAX && row_range(problem).count <= UINT32_MAX, problem.name,
-      "on CUDA there must be fewer than 2^31 positions, and they must range over fewer than 2^32 rows");
+  // By the shapes alone, since the two ways add in different orders.
+  const bool sorts = problem.used > block_threads ||
+                     (problem.used > 0 && problem.used * loop_count(problem.row) > most_small_elements);
+  detail::require_support(!sorts || (problem.used <= INT32_MAX && row_range(problem).count <= UINT32_MAX), problem.name,
+                          "on CUDA there must be fewer than 2^31 positions, and the indexed axes must span fewer than "
+                          "2^32 times the common divisor of their strides");
   detail::DeviceScratch scratch(Device::cuda(current_device()), context);
   const RowFinder finder = prepare_rows(problem, scratch, context);
   if (cleared != nullptr) fill(*cleared, 0, context);
@@ -248,8 +249,8 @@ void getitem_backward(const GetitemProblem& problem, const View* cleared, const 
 
   const auto add_as = [&]<class T>(T /*tag*/) {
     constexpr int full = widest_access / sizeof(T);
-    if (row_access_width(problem) == full) return add_rows<T, full>(problem, finder, scratch, context);
-    add_rows<T, 1>(problem, finder, scratch, context);
+    if (row_access_width(problem) == full) return add_rows<T, full>(problem, sorts, finder, scratch, context);
+    add_rows<T, 1>(problem, sorts, finder, scratch, context);
   };
   problem.type == Type::f64 ? add_as(double{}) : with_float(problem.type, add_as);
 }

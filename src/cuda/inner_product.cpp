@@ -39,17 +39,27 @@ std::optional<Layout> as_matrix(const ConstView& view) {
   return merged.axes[0].size == inputs.count() && lines_of(matrix) ? std::optional(matrix) : std::nullopt;
 }
 
+/// The elements from the first to the last, for strides that are not negative.
+int64_t span_of(const Layout& layout) {
+  int64_t span = 1;
+  for (int axis = 0; axis < layout.rank(); ++axis) span += (layout.shape()[axis] - 1) * layout.strides()[axis];
+  return span;
+}
+
+// A thinner slice of a wide matrix is always copied densely, so that no stand-in is as large as its parent.
+constexpr int64_t most_spread = 4;
+
 /// A tensor as a matrix that cuBLASLt takes: the tensor itself, or a stand-in.
 class Operand {
  public:
   Operand(const View& tensor, Type type, detail::DeviceScratch& scratch) : tensor_(tensor), stand_in_(tensor) {
-    const bool has_layout = tensor.type() == type && as_matrix(tensor);
+    const bool has_layout =
+        tensor.type() == type && as_matrix(tensor) && span_of(tensor) <= most_spread * tensor.count();
     if (has_layout && is_aligned(tensor)) return;
     // A tensor that is only misaligned keeps its strides, so that the same kernel gives the same bits.
     const Layout layout = has_layout ? Layout(tensor) : Layout(type, tensor.shape());
-    int64_t span = 1;
-    for (int axis = 0; axis < layout.rank(); ++axis) span += (layout.shape()[axis] - 1) * layout.strides()[axis];
-    stand_in_ = View(scratch.take<char>(span * size_of(type)), layout, tensor.device());
+
+    stand_in_ = View(scratch.take<char>(span_of(layout) * size_of(type)), layout, tensor.device());
   }
 
   const View& elements() const { return stand_in_; }

@@ -24,7 +24,6 @@ class Pools {
     const std::lock_guard lock(mutex_);
     if (const auto found = pools_.find(device); found != pools_.end()) return found->second;
 
-    const OutsideCapture scope;
     cudaMemPoolProps properties{};
     properties.allocType = cudaMemAllocationTypePinned;
     properties.location = {cudaMemLocationTypeDevice, device};
@@ -87,6 +86,7 @@ void* allocate(std::size_t bytes) {
 void free(void* memory) { check(cudaFree(memory), "freeing memory"); }
 
 void* take_scratch(std::size_t bytes, void* stream) {
+  const OutsideCapture scope;
   void* memory = nullptr;
   cudaMemPool_t pool = Pools::instance().on(current_device());
   check_allocation(cudaMallocFromPoolAsync(&memory, bytes, pool, static_cast<cudaStream_t>(stream)), bytes);
@@ -94,6 +94,7 @@ void* take_scratch(std::size_t bytes, void* stream) {
 }
 
 void return_scratch(void* memory, void* stream) {
+  const OutsideCapture scope;
   check(cudaFreeAsync(memory, static_cast<cudaStream_t>(stream)), "returning scratch");
 }
 

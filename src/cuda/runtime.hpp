@@ -14,7 +14,7 @@ void check(cudaError_t status, const char* doing);
 
 inline cudaStream_t stream_of(const Context& context) { return static_cast<cudaStream_t>(context.stream); }
 
-/// Allows this thread the one-time set-up calls that CUDA refuses while a graph is being captured.
+/// Allows this thread the set-up and allocation calls that CUDA refuses while any thread captures a graph.
 class OutsideCapture {
  public:
   OutsideCapture();

@@ -81,6 +81,21 @@ void getitem_repeats_its_bits(Draw& draw) {
                 reference::getitem_backward(dy, sources, {{100, 4}, 0.0}), 1e-2);
 }
 
+// Around the size at which sorting begins. One of the harness's runs is misaligned.
+void getitem_chooses_its_way_whatever_the_alignment(Draw& /*draw*/) {
+  using namespace getitem_checks;
+  OwnedSubscript subscript;
+  subscript.add(Array({256}, 1.0));
+  for (const int64_t width : {1028, 4100}) {
+    const Layout dy(Type::f32, {256, width});
+    const Layout padded(Type::f32, {256 * width + 1});
+    const Array terms = random_reals(padded.shape(), Type::f32, 1);
+    run_checked({{padded, terms}}, {{Layout(Type::f32, {2, width})}}, [&](const Views& in, const Views& out) {
+      getitem_backward({in[0].data(), dy, in[0].device()}, on_test_device(subscript.entries), out[0]);
+    });
+  }
+}
+
 void getitem_flags_a_miscounted_mask(Draw& /*draw*/) {
   const Tensor x = upload({{4}, {1, 2, 3, 4}});
   for (const auto& [mask, picked] : {std::pair<Array, Array>{{{4}, {0, 1, 0, 1}}, {{3}, {2, 4, 0}}},
@@ -144,6 +159,7 @@ std::vector<Case> operator_cases() {
       {"getitem on runs of any length", getitem_on_runs_of_any_length, 30},
       {"getitem on a million duplicates", getitem_on_a_million_duplicates},
       {"getitem repeats its bits", getitem_repeats_its_bits},
+      {"getitem chooses its way whatever the alignment", getitem_chooses_its_way_whatever_the_alignment},
       {"getitem flags a miscounted mask", getitem_flags_a_miscounted_mask},
       {"getitem skips bad indices with nowhere to flag them", getitem_skips_bad_indices_with_nowhere_to_flag_them},
       {"inner product on any layouts and types", every_pass, 150},

@@ -103,6 +103,17 @@ void a_step_runs_on_the_given_stream(Draw& /*draw*/) {
   release_memory();
 }
 
+void a_step_runs_while_another_stream_is_captured(Draw& /*draw*/) {
+  Step model(9000, Device::cpu());
+  Step step(9000, Device::cuda());
+  const LoneStream captured;
+  const LoneStream stream;
+  model.run({});
+  const Graph graph(captured, [&] { step.run(stream.context()); });
+  expect(graph.nodes() == 0, "nothing is captured");
+  step.expect_as(model, stream.context());
+}
+
 void small_problems_take_one_launch(Draw& /*draw*/) {
   Step step(128, Device::cuda());
   const LoneStream stream;
@@ -170,6 +181,7 @@ std::vector<Case> stream_cases() {
   return {
       {"a step is captured in a graph", a_step_is_captured_in_a_graph},
       {"a step runs on the given stream", a_step_runs_on_the_given_stream},
+      {"a step runs while another stream is captured", a_step_runs_while_another_stream_is_captured},
       {"small problems take one launch", small_problems_take_one_launch},
       {"a call runs on its tensors' device", a_call_runs_on_its_tensors_device},
       {"transfer takes any layouts", transfer_takes_any_layouts, 100},

@@ -16,3 +16,7 @@ target_compile_options(tenon_cuda_emulated PRIVATE
 target_link_libraries(tenon_cuda_emulated PRIVATE tenon cuda_emulator)
 set_target_properties(tenon_cuda_emulated PROPERTIES
   OUTPUT_NAME tenon-cuda SOVERSION ${PROJECT_VERSION} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/emulated)
+
+# libtenon.so looks for its CUDA library in the folder that it was itself found in.
+add_custom_command(TARGET tenon_cuda_emulated POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink
+                   $<TARGET_FILE:tenon> $<TARGET_FILE_DIR:tenon_cuda_emulated>/$<TARGET_SONAME_FILE_NAME:tenon>)

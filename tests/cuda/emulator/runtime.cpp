@@ -134,6 +134,7 @@ cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t /*pool*/, cudaMemPoolAttr /*wh
 cudaError_t cudaMemPoolTrimTo(cudaMemPool_t /*pool*/, size_t /*kept*/) { return cudaSuccess; }
 
 cudaError_t cudaMallocFromPoolAsync(void** memory, size_t bytes, cudaMemPool_t pool, cudaStream_t stream) {
+  if (capture_of(stream) == nullptr && capture_forbids_set_up()) return cudaErrorStreamCaptureUnsupported;
   if (reinterpret_cast<std::intptr_t>(pool) != gpu.current_device + 1) fault("scratch came from another device's pool");
   const cudaError_t status = allocate(memory, bytes);
   return status == cudaSuccess ? enqueue(stream, [] {}) : status;
@@ -141,6 +142,7 @@ cudaError_t cudaMallocFromPoolAsync(void** memory, size_t bytes, cudaMemPool_t p
 
 cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream) {
   CUgraph_st* graph = capture_of(stream);
+  if (graph == nullptr && capture_forbids_set_up()) return cudaErrorStreamCaptureUnsupported;
   if (graph == nullptr) return enqueue(stream, [=] { release(memory); });
   graph->scratch.push_back(memory);
   return enqueue(stream, [] {});

@@ -3,7 +3,7 @@
 
 /* Tenon's addition: why this thread's latest failed call failed. Weak, so that a program built with these headers
  * also loads on oneDNN, where its address is null. */
-__attribute__((weak)) const char* tenon_last_error(void);
+__attribute__((weak)) const char* tenon_last_error(void); /* NOLINT(readability-redundant-declaration) */
 
 const dnnl_version_t* dnnl_version(void);
 
