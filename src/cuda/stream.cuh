@@ -40,19 +40,19 @@ TENON_DEVICE_INLINE void total_over_block(const StreamJob& job, Lane lane, float
     }
     least_span = warp_threads;
   }
-  const int count = job.inner_is_kept ? width : 1;
+  const auto is_summed = [&](int i) { return i == 0 || job.inner_is_kept; };
   const int pitch = job.inner_is_kept ? job.kept_lanes : 1;
   for (int span = block_threads / 2; span >= least_span; span /= 2) {
     if (span >= job.reduced_lanes) continue;
 #pragma unroll
     for (int i = 0; i < width; ++i) {
-      if (i < count && span <= lane.reduced && lane.reduced < 2 * span) shared[i][threadIdx.x] = sums[i];
+      if (is_summed(i) && span <= lane.reduced && lane.reduced < 2 * span) shared[i][threadIdx.x] = sums[i];
     }
     __syncthreads();
     const bool takes = lane.reduced < span && lane.reduced + span < job.reduced_lanes;
 #pragma unroll
     for (int i = 0; i < width; ++i) {
-      if (i < count && takes) sums[i] += shared[i][threadIdx.x + span * pitch];
+      if (is_summed(i) && takes) sums[i] += shared[i][threadIdx.x + span * pitch];
     }
   }
 }

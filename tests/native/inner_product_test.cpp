@@ -32,7 +32,8 @@ TEST(InnerProduct, BackwardWeightsMatchesTheReferenceOnAnyLayouts) {
 }
 
 TEST(InnerProduct, SpansSeveralBlocksOnEveryAxis) {
-  for (Layer layer : {dense_layer(270, {530}, 290), dense_layer(20, {1100}, 140), dense_layer(2, {700}, 300)}) {
+  for (Layer layer : {dense_layer(270, {530}, 290), dense_layer(20, {1100}, 140), dense_layer(2, {700}, 300),
+                      dense_layer(4, {300}, 1100)}) {
     layer.exact = false;
     EXPECT_NO_THROW(check_every_pass(layer));
   }
