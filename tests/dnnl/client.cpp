@@ -66,11 +66,11 @@ void show(const char* what, const std::function<Desc()>& make) {
   std::cout << '\n';
 }
 
-memory moved(memory from, const Desc& desc) {
+memory moved(const memory& from, const Desc& desc) {
   memory to(desc, cpu);
   std::memset(to.get_data_handle(), 0x55, desc.get_size());
   stream order(cpu);
-  reorder(from, to).execute(order, from, to);
+  reorder(from, to).execute(order, {{DNNL_ARG_FROM, from}, {DNNL_ARG_TO, to}});
   order.wait();
   return to;
 }

@@ -3,4 +3,4 @@
 #include <miopen/miopen.h>
 #include <miopen/version.h>
 
-miopenStatus_t set_null_stream(struct miopenHandle* handle) { return miopenSetStream(handle, (hipStream_t)0); }
+miopenStatus_t set_stream(struct miopenHandle* handle, hipStream_t stream) { return miopenSetStream(handle, stream); }
