@@ -2,8 +2,8 @@
 
 namespace tenon {
 
-/// How far a matrix product may round its f32 inputs. A permission, never a demand.
-enum class MathMode { strict, tf32 };
+/// How far a matrix product may round its f32 inputs. A permission, never a demand; each includes those before.
+enum class MathMode { strict, tf32, bf16 };
 
 /// How a call runs. Every options struct holds one.
 struct Context {

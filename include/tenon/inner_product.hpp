@@ -3,6 +3,8 @@
 #include <optional>
 
 #include "tenon/context.hpp"
+#include "tenon/epilogue.hpp"
+#include "tenon/quantization.hpp"
 #include "tenon/tensor.hpp"
 #include "tenon/view.hpp"
 
@@ -15,6 +17,12 @@ namespace tenon {
 struct InnerProductOptions {
   Context context = {};
   std::optional<ConstView> bias = {};
+  /// A scale or zero point of `weights` varies only by output, and a scale of `src` only along the batch. The zero
+  /// point of `src` varies along the batch or, at rank 2, along the inputs.
+  Quantization src_quantization = {};
+  Quantization weights_quantization = {};
+  Quantization dst_quantization = {};
+  Epilogue epilogue = {};
 };
 
 struct InnerProductBackwardDataOptions {

@@ -3,6 +3,7 @@
 #include "tenon/copy.hpp"
 #include "tenon/getitem.hpp"
 #include "tenon/inner_product.hpp"
+#include "tenon/matmul.hpp"
 #include "tenon/prelu.hpp"
 #include "tenon/runtime.hpp"
 #include "tenon/tensor.hpp"

@@ -20,7 +20,7 @@ struct Float16 {
 };
 
 /// Bytes per element.
-constexpr std::int64_t size_of(Type type) {
+[[gnu::always_inline]] constexpr std::int64_t size_of(Type type) {
   switch (type) {
     case Type::f64:
     case Type::i64:

@@ -1,22 +1,8 @@
 #pragma once
 
-#include "core/math.hpp"
+#include "core/matrix.hpp"
 
 namespace tenon {
-
-/// Element (i, j) is data[i * row + j * column].
-template <class T>
-struct Matrix {
-  T* data = nullptr;
-  int64_t row = 0;
-  int64_t column = 0;
-
-  [[gnu::always_inline]] T* at(int64_t i, int64_t j) const { return data + i * row + j * column; }
-  /// The part that starts at element (i, j).
-  [[gnu::always_inline]] Matrix from(int64_t i, int64_t j) const { return {at(i, j), row, column}; }
-  [[gnu::always_inline]] Matrix transposed() const { return {data, column, row}; }
-  [[gnu::always_inline]] operator Matrix<const T>() const { return {data, row, column}; }
-};
 
 /// c = (accumulate ? c : 0) + bias + a * b. Plain data, so that any device can follow it.
 struct MatrixProduct {

@@ -4,12 +4,6 @@
 
 namespace tenon::cpu {
 
-/// The indices in [begin, begin + size).
-struct Range {
-  int64_t begin;
-  int64_t size;
-};
-
 /// The part of `product` over these ranges. Only the part that starts the depth keeps the bias and may overwrite `c`.
 /// Where `b` is packed, `columns` starts a panel.
 inline MatrixProduct part_of(const MatrixProduct& product, Range rows, Range columns, Range depth,

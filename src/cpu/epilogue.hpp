@@ -1,0 +1,34 @@
+#pragma once
+
+#include <span>
+
+#include "core/matrix.hpp"
+#include "tenon/epilogue.hpp"
+
+namespace tenon::cpu {
+
+/// A step of an epilogue over one matrix, as plain data.
+struct MatrixStep {
+  enum Kind { activation, binary, prelu, accumulate };
+
+  Kind kind;
+  int formula = 0;  ///< The `Activation::Kind` or the `Binary::Kind`.
+  float alpha = 0;  ///< An activation's; or the scale of what is accumulated.
+  float beta = 0;   ///< An activation's; or the zero point of what is accumulated.
+  /// Spans the whole output, at any strides: 0 where it is broadcast. To accumulate, it is the old output.
+  AnyMatrix operand = {};
+};
+
+/// The tensor that `step` reads beside x, which broadcasts to `output`; null if there is none.
+const ConstView* operand_of(const Step& step, const ConstView& output);
+
+/// `step` over the last two axes of `output`.
+MatrixStep lower(const Step& step, const ConstView& output);
+
+/// output[rows, columns] = steps(values), on the calling thread
+///
+/// `values` holds just that block, as f32 or i32, with contiguous rows, and is left spoiled. It may be that block of
+/// `output` itself, unless a step reads the output. `output` has any strides, and any type of up to 32 bits.
+void apply_epilogue(std::span<const MatrixStep> steps, Range rows, Range columns, AnyMatrix values, AnyMatrix output);
+
+}  // namespace tenon::cpu
