@@ -156,7 +156,7 @@ def main() -> None:
     parser.add_argument("lists", metavar="LIST", nargs="+")
     options = parser.parse_args()
     if options.isa:
-        os.environ |= {"TENON_ISA": options.isa, "ATEN_CPU_CAPABILITY": TORCH_ISA[options.isa]}
+        os.environ |= {"TENON_ISA": options.isa, "ATEN_CPU_CAPABILITY": TORCH_ISA[options.isa.partition("_")[0]]}
     miopen = Miopen(options.library / "libMIOpen.so.1")
     for name in options.lists:
         for threads in options.threads:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 CASES = Path(__file__).parent / "cases"
 RATIO_CAP = 4.0
+INSTRUCTION_SETS = ["baseline", "avx2", "avx2_vnni", "avx512", "avx512_vnni", "avx512_bf16"]
 
 
 def parser(description: str) -> argparse.ArgumentParser:
@@ -17,7 +18,7 @@ def parser(description: str) -> argparse.ArgumentParser:
     options.add_argument("--library", type=Path, required=True, help=argparse.SUPPRESS)
     options.add_argument("--only", metavar="REGEX", default="", help="time only the cases that match")
     options.add_argument("--threads", type=int, nargs="+", default=sorted({1, len(os.sched_getaffinity(0))}))
-    options.add_argument("--isa", choices=["baseline", "avx2", "avx512"], help="cap every library's instruction set")
+    options.add_argument("--isa", choices=INSTRUCTION_SETS, help="cap every library's instruction set")
     options.add_argument("--rounds", type=int, default=7)
     options.add_argument("--seconds", type=float, default=0.02, help="the least length of one library's turn")
     return options

@@ -13,7 +13,14 @@ from pathlib import Path
 
 import method
 
-ONEDNN_ISA = {"baseline": "SSE41", "avx2": "AVX2", "avx512": "AVX512_CORE"}
+ONEDNN_ISA = {
+    "baseline": "SSE41",
+    "avx2": "AVX2",
+    "avx2_vnni": "AVX2_VNNI",
+    "avx512": "AVX512_CORE",
+    "avx512_vnni": "AVX512_CORE_VNNI",
+    "avx512_bf16": "AVX512_CORE_BF16",
+}
 
 
 class Client:

@@ -25,15 +25,32 @@ add_library(test_main STATIC framework/main.cpp framework/property.cpp)
 target_include_directories(test_main SYSTEM PRIVATE ${RAPIDCHECK_INCLUDE_DIR})
 target_link_libraries(test_main PUBLIC test_support GTest::gtest PRIVATE ${RAPIDCHECK_LIBRARY})
 
+# These instruction sets differ from a compiled target only in the dot instructions of its matrix products.
+if("neon" IN_LIST cpu_targets)
+  set(dot_variants neon_dot)
+else()
+  set(dot_variants avx2_vnni avx512_vnni avx512_bf16)
+endif()
+
+# Runs a suite, with the remaining arguments, on one instruction set. It skips itself if the CPU lacks that.
+function(tenon_run_suite folder isa)
+  add_test(NAME ${folder}.${isa} COMMAND ${folder}_tests ${ARGN})
+  set_tests_properties(${folder}.${isa} PROPERTIES ENVIRONMENT TENON_ISA=${isa} SKIP_RETURN_CODE 77)
+endfunction()
+
 # Builds the tests in `folder` into one program, linked with the remaining arguments, and runs it on every target.
 function(tenon_add_suite folder)
   file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/${folder}/*_test.cpp)
   add_executable(${folder}_tests ${sources})
   target_link_libraries(${folder}_tests PRIVATE test_main ${ARGN})
   foreach(target IN LISTS cpu_targets)
-    add_test(NAME ${folder}.${target} COMMAND ${folder}_tests)
-    set_tests_properties(${folder}.${target} PROPERTIES ENVIRONMENT TENON_ISA=${target} SKIP_RETURN_CODE 77)
+    tenon_run_suite(${folder} ${target})
   endforeach()
+  if(sources MATCHES "/(matmul|inner_product)_test")
+    foreach(variant IN LISTS dot_variants)
+      tenon_run_suite(${folder} ${variant} --gtest_filter=*Matmul*:*InnerProduct*:*Gemm*)
+    endforeach()
+  endif()
 endfunction()
 
 tenon_add_suite(native)

@@ -13,8 +13,12 @@ using Floats4 = float __attribute__((vector_size(16)));
 using Floats8 = float __attribute__((vector_size(32)));
 using Floats16 = float __attribute__((vector_size(64)));
 
-// Enough independent sums to cover the latency of two multiply-add units.
+// Enough independent sums to cover the latency of the multiply-add units: two on x86-64, and up to four on Arm.
+#if defined(__aarch64__)
+constexpr int chains = 24;
+#else
 constexpr int chains = 12;
+#endif
 
 template <class Vector>
 [[gnu::always_inline]] inline void multiply_add(double count) {
@@ -22,28 +26,32 @@ template <class Vector>
   volatile float opaque = 0.5F;
   const Vector factor = opaque - Vector{};
   Vector sums[chains];
-#pragma GCC unroll 12
+#pragma GCC unroll 24
   for (Vector& sum : sums) sum = opaque - Vector{};
   for (auto steps = static_cast<int64_t>(count / (chains * lanes)); steps > 0; --steps) {
-#pragma GCC unroll 12
+#pragma GCC unroll 24
     for (Vector& sum : sums) sum = sum * factor + factor;
   }
-#pragma GCC unroll 12
+#pragma GCC unroll 24
   for (const Vector& sum : sums) opaque = sum[0];
 }
 
+#if defined(__x86_64__)
 [[gnu::target("avx512f")]] void multiply_add_avx512(double count) { multiply_add<Floats16>(count); }
 [[gnu::target("avx2,fma")]] void multiply_add_avx2(double count) { multiply_add<Floats8>(count); }
+#endif
 void multiply_add_baseline(double count) { multiply_add<Floats4>(count); }
 
 }  // namespace
 
 std::function<void()> arithmetic_limit(double multiply_adds) {
+  auto* kernel = multiply_add_baseline;
+#if defined(__x86_64__)
   const char* variable = std::getenv("TENON_ISA");
   const std::string cap = variable != nullptr ? variable : "";
-  auto* kernel = multiply_add_baseline;
   if (cap != "baseline" && __builtin_cpu_supports("fma")) kernel = multiply_add_avx2;
-  if (cap != "baseline" && cap != "avx2" && __builtin_cpu_supports("avx512f")) kernel = multiply_add_avx512;
+  if (cap != "baseline" && !cap.starts_with("avx2") && __builtin_cpu_supports("avx512f")) kernel = multiply_add_avx512;
+#endif
   return [=] {
     if (omp_get_max_threads() == 1) return kernel(multiply_adds);
 #pragma omp parallel

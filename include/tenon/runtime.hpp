@@ -9,7 +9,8 @@ namespace tenon {
 /// The library's version, as "major.minor.patch".
 TENON_API const char* version();
 
-/// The instruction set of the CPU kernels: "baseline", "avx2" or "avx512".
+/// The instruction set of the CPU kernels: "baseline", "avx2", "avx2_vnni", "avx512", "avx512_vnni" or "avx512_bf16"
+/// on x86-64, and "neon" or "neon_dot" on Arm.
 ///
 /// It is the best that the CPU has and `TENON_ISA` allows, and is fixed by this call or by the first computation.
 TENON_API const char* instruction_set();

@@ -1,8 +1,14 @@
 #include <strings.h>
 
-#include <algorithm>
+#if defined(__aarch64__)
+#include <sys/auxv.h>
+#else
+#include <cpuid.h>
+#endif
+
 #include <cstdlib>
 #include <iterator>
+#include <string>
 
 #include "cpu/kernels.hpp"
 #include "tenon/detail/fail.hpp"
@@ -15,19 +21,39 @@ namespace tenon::cpu {
 namespace baseline { extern const Kernels table; }
 namespace avx2 { extern const Kernels table; }
 namespace avx512 { extern const Kernels table; }
+namespace neon { extern const Kernels table; }
 // clang-format on
 
 namespace {
 
-struct Target {
+/// A compiled target, and the dot instructions that its matrix kernels may add.
+struct InstructionSet {
   const char* name;
   const Kernels& kernels;
+  DotInstructions dot;
   bool (*present)();
 };
 
+#if defined(__aarch64__)
+
+// From worst to best.
+constexpr InstructionSet instruction_sets[] = {
+    {"neon", neon::table, {}, [] { return true; }},
+    {"neon_dot", neon::table, {.int8 = true}, [] { return (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0; }},
+};
+
+#else
+
 // Every CPU with AVX2 has F16C too.
 bool has_avx2() {
+  __builtin_cpu_init();  // A client may compute during static initialisation.
   return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
+}
+
+// clang 14 has no name for this one in __builtin_cpu_supports.
+bool has_avx2_vnni() {
+  unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+  return has_avx2() && __get_cpuid_count(7, 1, &eax, &ebx, &ecx, &edx) != 0 && (eax & bit_AVXVNNI) != 0;
 }
 
 bool has_avx512() {
@@ -35,40 +61,53 @@ bool has_avx512() {
          __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
 }
 
+bool has_avx512_vnni() { return has_avx512() && __builtin_cpu_supports("avx512vnni"); }
+bool has_avx512_bf16() { return has_avx512_vnni() && __builtin_cpu_supports("avx512bf16"); }
+
 // From worst to best.
-constexpr Target targets[] = {
-    {"baseline", baseline::table, [] { return true; }},
-    {"avx2", avx2::table, has_avx2},
-    {"avx512", avx512::table, has_avx512},
+constexpr InstructionSet instruction_sets[] = {
+    {"baseline", baseline::table, {}, [] { return true; }},
+    {"avx2", avx2::table, {}, has_avx2},
+    {"avx2_vnni", avx2::table, {.int8 = true}, has_avx2_vnni},
+    {"avx512", avx512::table, {}, has_avx512},
+    {"avx512_vnni", avx512::table, {.int8 = true}, has_avx512_vnni},
+    {"avx512_bf16", avx512::table, {.int8 = true, .bf16 = true}, has_avx512_bf16},
 };
 
-const Target* best_allowed() {
+#endif
+
+const InstructionSet* read_cap() {
   const char* cap = std::getenv("TENON_ISA");
-  if (cap == nullptr || *cap == '\0') return std::end(targets) - 1;
+  if (cap == nullptr || *cap == '\0') return std::end(instruction_sets) - 1;
   std::string names;
-  for (const Target& target : targets) {
-    if (strcasecmp(target.name, cap) == 0) return &target;
-    names += detail::text(names.empty() ? "" : ", ", target.name);
+  for (const InstructionSet& set : instruction_sets) {
+    if (strcasecmp(set.name, cap) == 0) return &set;
+    names += detail::text(names.empty() ? "" : ", ", set.name);
   }
   detail::fail(ErrorKind::invalid_argument, "TENON_ISA", '"', cap, "\" is none of ", names);
 }
 
-const Target& choose() {
-  __builtin_cpu_init();  // A client may compute during static initialisation.
-  const Target* target = best_allowed();
-  while (!target->present()) --target;
-  if (detail::tracing()) detail::trace(detail::text("version ", version(), ", instruction set ", target->name));
-  return *target;
+bool within(DotInstructions dot, DotInstructions cap) { return (cap.int8 || !dot.int8) && (cap.bf16 || !dot.bf16); }
+
+// A cap also excludes the dot instructions that it does not name: avx512 falls back to avx2, never to avx2_vnni.
+const InstructionSet& choose() {
+  const InstructionSet* const cap = read_cap();
+  const InstructionSet* set = cap;
+  while (!within(set->dot, cap->dot) || !set->present()) --set;
+  if (detail::tracing()) detail::trace(detail::text("version ", version(), ", instruction set ", set->name));
+  return *set;
 }
 
-const Target& chosen() {
-  static const Target& target = choose();
-  return target;
+const InstructionSet& chosen() {
+  static const InstructionSet& set = choose();
+  return set;
 }
 
 }  // namespace
 
 const Kernels& kernels() { return chosen().kernels; }
+
+DotInstructions dot_instructions() { return chosen().dot; }
 
 }  // namespace tenon::cpu
 

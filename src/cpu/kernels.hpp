@@ -21,4 +21,14 @@ struct Kernels {
 /// The kernels of the best instruction set that the CPU has and `TENON_ISA` allows.
 const Kernels& kernels();
 
+/// Instructions that add several products to each 32-bit lane. Only the matrix kernels use them, by inline assembly, so
+/// they need no compiled target of their own.
+struct DotInstructions {
+  bool int8 = false;  ///< vpdpbusd on x86-64, sdot on Arm
+  bool bf16 = false;  ///< vdpbf16ps
+};
+
+/// Those that may run beside `kernels()`: the CPU has them at that vector width, and `TENON_ISA` allows them.
+DotInstructions dot_instructions();
+
 }  // namespace tenon::cpu
