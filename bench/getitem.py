@@ -18,7 +18,6 @@ import torch
 
 DATA_TYPES = {"f32": torch.float32, "f64": torch.float64, "bf16": torch.bfloat16, "f16": torch.float16}
 MIOPEN_TYPES = {torch.float16: 0, torch.float32: 1, torch.int32: 2, torch.bfloat16: 5, torch.float64: 6, torch.int64: 9}
-TORCH_ISA = {"baseline": "default", "avx2": "avx2", "avx512": "avx512"}
 PEERS = ["index_put_", "index_add_", "scatter_add_"]
 ZIPF_EXPONENT = 1.1
 
@@ -155,8 +154,7 @@ def main() -> None:
     parser = method.parser(__doc__)
     parser.add_argument("lists", metavar="LIST", nargs="+")
     options = parser.parse_args()
-    if options.isa:
-        os.environ |= {"TENON_ISA": options.isa, "ATEN_CPU_CAPABILITY": TORCH_ISA[options.isa.partition("_")[0]]}
+    os.environ |= method.isa_settings(options.isa)
     miopen = Miopen(options.library / "libMIOpen.so.1")
     for name in options.lists:
         for threads in options.threads:

@@ -9,7 +9,15 @@ from pathlib import Path
 
 CASES = Path(__file__).parent / "cases"
 RATIO_CAP = 4.0
-INSTRUCTION_SETS = ["baseline", "avx2", "avx2_vnni", "avx512", "avx512_vnni", "avx512_bf16"]
+# Each value of TENON_ISA, with the same cap for oneDNN and the nearest for PyTorch.
+ISA_CAPS = {
+    "baseline": ("SSE41", "default"),
+    "avx2": ("AVX2", "avx2"),
+    "avx2_vnni": ("AVX2_VNNI", "avx2"),
+    "avx512": ("AVX512_CORE", "avx512"),
+    "avx512_vnni": ("AVX512_CORE_VNNI", "avx512"),
+    "avx512_bf16": ("AVX512_CORE_BF16", "avx512"),
+}
 
 
 def parser(description: str) -> argparse.ArgumentParser:
@@ -18,10 +26,18 @@ def parser(description: str) -> argparse.ArgumentParser:
     options.add_argument("--library", type=Path, required=True, help=argparse.SUPPRESS)
     options.add_argument("--only", metavar="REGEX", default="", help="time only the cases that match")
     options.add_argument("--threads", type=int, nargs="+", default=sorted({1, len(os.sched_getaffinity(0))}))
-    options.add_argument("--isa", choices=INSTRUCTION_SETS, help="cap every library's instruction set")
+    options.add_argument("--isa", choices=ISA_CAPS, help="cap every library's instruction set")
     options.add_argument("--rounds", type=int, default=7)
     options.add_argument("--seconds", type=float, default=0.02, help="the least length of one library's turn")
     return options
+
+
+def isa_settings(isa: str | None) -> dict[str, str]:
+    """The environment that caps every library at `isa`."""
+    if isa is None:
+        return {}
+    onednn, torch = ISA_CAPS[isa]
+    return {"TENON_ISA": isa, "ONEDNN_MAX_CPU_ISA": onednn, "ATEN_CPU_CAPABILITY": torch}
 
 
 def read_cases(name: str, only: str) -> list[str]:

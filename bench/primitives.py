@@ -1,26 +1,22 @@
-"""Times Tenon's libdnnl.so.2 beside oneDNN. LIST is a name in bench/cases, or a file of such cases."""
+"""Times Tenon's libdnnl.so.2 beside oneDNN. LIST is a name in bench/cases, or a file of such cases.
+
+A line "CASE / BASE" times Tenon against itself. A line "isa NAME" is the list's default for --isa. A case that ends in
+"7bit" has 7-bit integers; in one that ends in "saturating", a peer sets the pace even if its result is wrong.
+"""
 
 import argparse
 import math
 import os
 import signal
+import statistics
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
 import method
-
-ONEDNN_ISA = {
-    "baseline": "SSE41",
-    "avx2": "AVX2",
-    "avx2_vnni": "AVX2_VNNI",
-    "avx512": "AVX512_CORE",
-    "avx512_vnni": "AVX512_CORE_VNNI",
-    "avx512_bf16": "AVX512_CORE_BF16",
-}
 
 
 class Client:
@@ -53,44 +49,83 @@ def start(program: Path, settings: Mapping[str, str]) -> Iterator[Client]:
             process.kill()
 
 
-def time_case(case: str, clients: Mapping[str, Client], options: argparse.Namespace) -> dict[str, float]:
-    """The times of the libraries that get `case` right, and of its limit."""
-    answers = {name: client.ask(f"load {case}") for name, client in clients.items() if name != "limit"}
-    if answers["Tenon"][0] != "ok":
-        sys.exit(f"{case}: Tenon: {' '.join(answers['Tenon'])}")
-    right = [name for name, answer in answers.items() if answer[0] == "ok"]
+Launch = Callable[[Path], Client]
+
+
+def load_right(client: Client, case: str) -> list[str]:
+    """Loads a case that Tenon must get right, and returns its work."""
+    verdict, *work = client.ask(f"load {case}")
+    if verdict != "ok":
+        sys.exit(f"{case}: Tenon: {verdict} {' '.join(work)}")
+    return work
+
+
+def time_in_turns(clients: Mapping[str, Client], options: argparse.Namespace) -> dict[str, float]:
     if options.setup:
-        return {name: clients[name].seconds("setup") for name in right}
-    clients["limit"].ask(f"limit {' '.join(answers['Tenon'][1:])}")
-    turns = {name: partial(clients[name].seconds, f"time {options.seconds}") for name in [*right, "limit"]}
+        return {name: client.seconds("setup") for name, client in clients.items() if name != "limit"}
+    turns = {name: partial(client.seconds, f"time {options.seconds}") for name, client in clients.items()}
     return method.take_turns(turns, options.rounds)
 
 
+def against_peers(cases: Sequence[str], launch: Launch, launch_tenon: Launch, options: argparse.Namespace) -> str:
+    programs = {"oneDNN 2": options.client2, "oneDNN 3": options.client3}
+    peers = {name: launch(program) for name, program in programs.items() if program}
+    tenon, limit = launch_tenon(options.client2), launch(options.client2)
+
+    method.print_row("", [*peers, "Tenon", "ratio", "of limit"])
+    ratios = []
+    for case in cases:
+        limit.ask(f"limit {' '.join(load_right(tenon, case))}")
+        verdicts = {name: peer.ask(f"load {case}")[0] for name, peer in peers.items()}
+        accepted = ("ok", "wrong") if case.endswith(" saturating") else ("ok",)
+        pacers = {name: peer for name, peer in peers.items() if verdicts[name] in accepted}
+        times = time_in_turns({**pacers, "Tenon": tenon, "limit": limit}, options)
+
+        cells = [
+            method.microseconds(times[name]) + ("" if verdict == "ok" else "*") if name in pacers else verdict
+            for name, verdict in verdicts.items()
+        ]
+        if pacers:
+            ratios.append(min(times[name] for name in pacers) / times["Tenon"])
+        share = f"{times['limit'] / times['Tenon']:.0%}" if "limit" in times else "-"
+        ratio = f"{ratios[-1]:.2f}" if pacers else "-"
+        method.print_row(case, [*cells, method.microseconds(times["Tenon"]), ratio, share])
+    return method.summary(ratios, math.inf if options.setup else method.RATIO_CAP)
+
+
+def against_itself(pairs: Sequence[str], launch_tenon: Launch, options: argparse.Namespace) -> str:
+    clients = {side: launch_tenon(options.client2) for side in ("case", "base")}
+    method.print_row("", [*clients, "case / base"])
+    costs = []
+    for pair in pairs:
+        for client, case in zip(clients.values(), pair.split(" / "), strict=True):
+            load_right(client, case)
+        times = time_in_turns(clients, options)
+        costs.append(times["case"] / times["base"])
+        method.print_row(pair.partition(" / ")[0], [*map(method.microseconds, times.values()), f"{costs[-1]:.3f}"])
+    mean = statistics.geometric_mean(costs)
+    return f"{mean:.3f} times the base's time over {len(costs)} cases, highest {max(costs):.3f}"
+
+
 def run_list(name: str, threads: int, options: argparse.Namespace) -> None:
-    settings = {"OMP_NUM_THREADS": str(threads), "OMP_PROC_BIND": "true"}
-    if options.isa:
-        settings |= {"TENON_ISA": options.isa, "ONEDNN_MAX_CPU_ISA": ONEDNN_ISA[options.isa]}
-    peers = {f"oneDNN {major}": path for major, path in [(2, options.client2), (3, options.client3)] if path}
+    isa = options.isa or next((line.split()[1] for line in method.read_cases(name, "^isa ")), None)
+    settings = {"OMP_NUM_THREADS": str(threads), "OMP_PROC_BIND": "true"} | method.isa_settings(isa)
+    lines = [line for line in method.read_cases(name, options.only) if not line.startswith("isa ")]
+    pairs = [line for line in lines if " / " in line]
+    cases = [line for line in lines if " / " not in line]
 
     with ExitStack() as stack:
-        clients = {peer: stack.enter_context(start(path, settings)) for peer, path in peers.items()}
-        swapped = settings | {"LD_LIBRARY_PATH": str(options.library)}
-        clients["Tenon"] = stack.enter_context(start(options.client2, swapped))
-        clients["limit"] = stack.enter_context(start(options.client2, settings))
 
+        def launch(program: Path, **extra: str) -> Client:
+            return stack.enter_context(start(program, settings | extra))
+
+        launch_tenon = partial(launch, LD_LIBRARY_PATH=str(options.library))
         what = "set-up" if options.setup else "run"
-        method.print_row(
-            f"\n{name}, {threads} thread(s), {what} in us".ljust(49), [*peers, "Tenon", "ratio", "of limit"]
-        )
-        ratios = []
-        for case in method.read_cases(name, options.only):
-            times = time_case(case, clients, options)
-            paces = [times[peer] / times["Tenon"] for peer in peers if peer in times]
-            ratios += [min(paces)] if paces else []
-            cells = [method.microseconds(times.get(library)) for library in [*peers, "Tenon"]]
-            share = f"{times['limit'] / times['Tenon']:.0%}" if "limit" in times else "-"
-            method.print_row(case, [*cells, f"{min(paces):.2f}" if paces else "-", share])
-        print(f"{name}: {method.summary(ratios, math.inf if options.setup else method.RATIO_CAP)}")
+        print(f"\n{name}, {threads} thread(s), {f'capped to {isa}, ' if isa else ''}{what} in us")
+        if cases:
+            print(f"{name}: {against_peers(cases, launch, launch_tenon, options)}")
+        if pairs:
+            print(f"{name}: {against_itself(pairs, launch_tenon, options)}")
 
 
 def main() -> None:

@@ -7,11 +7,11 @@ namespace bench {
 // oneDNN 2 describes an operation in a struct of its own; oneDNN 3 passes the same arguments after the engine.
 
 template <class Primitive, class... Arguments>
-auto forward_pd(const Arguments&... arguments) {
+auto forward_pd(const dnnl::primitive_attr& attr, const Arguments&... arguments) {
 #if DNNL_VERSION_MAJOR == 2
-  return typename Primitive::primitive_desc({dnnl::prop_kind::forward_training, arguments...}, engine());
+  return typename Primitive::primitive_desc({dnnl::prop_kind::forward_training, arguments...}, attr, engine());
 #else
-  return typename Primitive::primitive_desc(engine(), dnnl::prop_kind::forward_training, arguments...);
+  return typename Primitive::primitive_desc(engine(), dnnl::prop_kind::forward_training, arguments..., attr);
 #endif
 }
 

@@ -1,5 +1,8 @@
+#include <cpuid.h>
+#include <immintrin.h>
 #include <omp.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <memory>
@@ -9,49 +12,86 @@
 namespace bench {
 namespace {
 
-using Floats4 = float __attribute__((vector_size(16)));
-using Floats8 = float __attribute__((vector_size(32)));
-using Floats16 = float __attribute__((vector_size(64)));
-
-// Enough independent sums to cover the latency of the multiply-add units: two on x86-64, and up to four on Arm.
-#if defined(__aarch64__)
-constexpr int chains = 24;
-#else
+// Enough independent sums to cover the latency of two multiply-add units.
 constexpr int chains = 12;
-#endif
 
-template <class Vector>
-[[gnu::always_inline]] inline void multiply_add(double count) {
-  constexpr int lanes = sizeof(Vector) / sizeof(float);
-  volatile float opaque = 0.5F;
+/// Repeats `step`, which does `per_lane` multiply-adds in each 32-bit lane, until it has done `count`.
+template <class Vector, int per_lane, void (&step)(Vector& sum, const Vector& factor)>
+void repeat(double count) {
+  constexpr int per_step = sizeof(Vector) / sizeof(float) * per_lane;
+  volatile std::remove_reference_t<decltype(Vector{}[0])> opaque = 0;
   const Vector factor = opaque - Vector{};
   Vector sums[chains];
-#pragma GCC unroll 24
+#pragma GCC unroll 12
   for (Vector& sum : sums) sum = opaque - Vector{};
-  for (auto steps = static_cast<int64_t>(count / (chains * lanes)); steps > 0; --steps) {
-#pragma GCC unroll 24
-    for (Vector& sum : sums) sum = sum * factor + factor;
+  for (auto steps = static_cast<int64_t>(count / (chains * per_step)); steps > 0; --steps) {
+#pragma GCC unroll 12
+    for (Vector& sum : sums) step(sum, factor);
   }
-#pragma GCC unroll 24
+#pragma GCC unroll 12
   for (const Vector& sum : sums) opaque = sum[0];
 }
 
-#if defined(__x86_64__)
-[[gnu::target("avx512f")]] void multiply_add_avx512(double count) { multiply_add<Floats16>(count); }
-[[gnu::target("avx2,fma")]] void multiply_add_avx2(double count) { multiply_add<Floats8>(count); }
-#endif
-void multiply_add_baseline(double count) { multiply_add<Floats4>(count); }
+// A macro, because a template cannot choose its target. The empty statement keeps each sum in its register.
+#define BENCH_PEAK(name, isa, Vector, per_lane, next_sum)                    \
+  [[gnu::target(isa)]] void name##_step(Vector& sum, const Vector& factor) { \
+    sum = next_sum;                                                          \
+    asm volatile("" : "+v"(sum));                                            \
+  }                                                                          \
+  [[gnu::target(isa), gnu::flatten]] void name(double count) { repeat<Vector, per_lane, name##_step>(count); }
+
+using Floats4 = float __attribute__((vector_size(16)));
+using Floats8 = float __attribute__((vector_size(32)));
+using Floats16 = float __attribute__((vector_size(64)));
+using Bits128 = long long __attribute__((vector_size(16)));
+using Bits256 = long long __attribute__((vector_size(32)));
+using Bits512 = long long __attribute__((vector_size(64)));
+
+BENCH_PEAK(f32_sse2, "sse2", Floats4, 1, factor + factor * sum)
+BENCH_PEAK(f32_avx2, "avx2,fma", Floats8, 1, factor + factor * sum)
+BENCH_PEAK(f32_avx512, "avx512f", Floats16, 1, factor + factor * sum)
+BENCH_PEAK(bf16_avx512, "avx512bf16", Floats16, 2, _mm512_dpbf16_ps(sum, __m512bh(factor), __m512bh(factor)))
+// Without VNNI, exact sums multiply pairs of 16-bit values.
+BENCH_PEAK(int8_sse2, "sse2", Bits128, 2, _mm_add_epi32(_mm_madd_epi16(sum, factor), factor))
+BENCH_PEAK(int8_avx2, "avx2", Bits256, 2, _mm256_add_epi32(_mm256_madd_epi16(sum, factor), factor))
+BENCH_PEAK(int8_avx512, "avx512bw", Bits512, 2, _mm512_add_epi32(_mm512_madd_epi16(sum, factor), factor))
+BENCH_PEAK(int8_avx2_vnni, "avxvnni", Bits256, 4, _mm256_dpbusd_avx_epi32(sum, factor, factor))
+BENCH_PEAK(int8_avx512_vnni, "avx512vnni", Bits512, 4, _mm512_dpbusd_epi32(sum, factor, factor))
+
+bool has_avx_vnni() {
+  unsigned eax = 0;
+  unsigned unused = 0;
+  return __get_cpuid_count(7, 1, &eax, &unused, &unused, &unused) != 0 && (eax & bit_AVXVNNI) != 0;
+}
+
+using Kernel = void (*)(double count);
+
+Kernel peak_kernel(memory::data_type type) {
+  const struct {
+    const char* name;
+    bool present;
+    Kernel f32, bf16, int8;
+  } targets[] = {
+      {"baseline", true, f32_sse2, f32_sse2, int8_sse2},
+      {"avx2", __builtin_cpu_supports("avx2") != 0, f32_avx2, f32_avx2, int8_avx2},
+      {"avx2_vnni", has_avx_vnni(), f32_avx2, f32_avx2, int8_avx2_vnni},
+      {"avx512", __builtin_cpu_supports("avx512bw") != 0, f32_avx512, f32_avx512, int8_avx512},
+      {"avx512_vnni", __builtin_cpu_supports("avx512vnni") != 0, f32_avx512, f32_avx512, int8_avx512_vnni},
+      {"avx512_bf16", __builtin_cpu_supports("avx512bf16") != 0, f32_avx512, bf16_avx512, int8_avx512_vnni},
+  };
+  const char* cap = std::getenv("TENON_ISA");
+  const auto* best = targets;
+  for (const auto& target : targets) {
+    if (target.present) best = &target;
+    if (cap != nullptr && std::strcmp(cap, target.name) == 0) break;
+  }
+  return is_int8(type) ? best->int8 : type == memory::data_type::bf16 ? best->bf16 : best->f32;
+}
 
 }  // namespace
 
-std::function<void()> arithmetic_limit(double multiply_adds) {
-  auto* kernel = multiply_add_baseline;
-#if defined(__x86_64__)
-  const char* variable = std::getenv("TENON_ISA");
-  const std::string cap = variable != nullptr ? variable : "";
-  if (cap != "baseline" && __builtin_cpu_supports("fma")) kernel = multiply_add_avx2;
-  if (cap != "baseline" && !cap.starts_with("avx2") && __builtin_cpu_supports("avx512f")) kernel = multiply_add_avx512;
-#endif
+std::function<void()> arithmetic_limit(double multiply_adds, memory::data_type type) {
+  const Kernel kernel = peak_kernel(type);
   return [=] {
     if (omp_get_max_threads() == 1) return kernel(multiply_adds);
 #pragma omp parallel

@@ -1,7 +1,7 @@
 // Answers one command per line, so that several libraries can take turns under bench/primitives.py:
 //
-//   load CASE...              "ok MULTIPLY_ADDS BYTES", "wrong", or "refused WHY"
-//   limit MULTIPLY_ADDS BYTES "ok": loads the bare arithmetic, or a bare copy if there is none
+//   load CASE...              "ok WORK", "wrong WORK" or "refused WHY", where WORK is MULTIPLY_ADDS TYPE BYTES
+//   limit WORK                "ok": loads the bare arithmetic, or a bare copy if there is none
 //   time SECONDS              the lower quartile of the loaded work's times, in seconds
 //   setup                     the median time to describe and create the loaded case at a new batch size
 
@@ -33,7 +33,7 @@ class Client {
  public:
   void answer(const std::string& command, const Words& words) {
     if (command == "load") load(words);
-    if (command == "limit") load_limit(std::stod(words.at(0)), std::stoll(words.at(1)));
+    if (command == "limit") load_limit(words);
     if (command == "time") time(std::stod(words.at(0)));
     if (command == "setup") time_setup();
     std::cout << std::endl;
@@ -42,20 +42,23 @@ class Client {
  private:
   void load(const Words& words) {
     static const std::map<std::string, Workload (*)(const Words&)> families = {
-        {"ip", inner_product}, {"prelu", prelu}, {"reorder", reorder}};
+        {"ip", inner_product}, {"matmul", matmul}, {"prelu", prelu}, {"reorder", reorder}};
     work_ = nullptr;
     try {
       workload_ = families.at(words.at(0))(words);
-      const auto bound = std::make_shared<Bound>(workload_);
+      const auto bound = std::make_shared<Bound>(workload_, has_option(words, "7bit") ? 7 : 8);
       work_ = [bound] { bound->run(); };
-      std::cout << (bound->is_right() ? "ok " : "wrong ") << workload_.multiply_adds << ' ' << bound->bytes();
+      std::cout << (bound->is_right() ? "ok " : "wrong ") << workload_.multiply_adds << ' '
+                << static_cast<int>(workload_.multiplied) << ' ' << bound->bytes();
     } catch (const dnnl::error& error) {
       std::cout << "refused " << error.what();
     }
   }
 
-  void load_limit(double multiply_adds, int64_t bytes) {
-    work_ = multiply_adds > 0 ? arithmetic_limit(multiply_adds) : memory_limit(bytes);
+  void load_limit(const Words& work) {
+    const double multiply_adds = std::stod(work.at(0));
+    const auto type = static_cast<memory::data_type>(std::stoi(work.at(1)));
+    work_ = multiply_adds > 0 ? arithmetic_limit(multiply_adds, type) : memory_limit(std::stoll(work.at(2)));
     std::cout << "ok";
   }
 

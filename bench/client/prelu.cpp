@@ -7,10 +7,10 @@ namespace {
 
 Operation create(bool is_forward, const memory::desc& data, const memory::desc& alpha) {
 #if DNNL_VERSION_MAJOR == 2
-  const auto forward = forward_pd<dnnl::prelu_forward>(data, alpha);
+  const auto forward = forward_pd<dnnl::prelu_forward>({}, data, alpha);
   if (!is_forward) return backward<dnnl::prelu_backward>(forward, data, alpha, data, alpha);
 #else
-  const auto forward = forward_pd<dnnl::prelu_forward>(data, alpha, data);
+  const auto forward = forward_pd<dnnl::prelu_forward>({}, data, alpha, data);
   if (!is_forward) return backward<dnnl::prelu_backward>(forward, data, alpha, data, alpha, data);
 #endif
   return instantiate<dnnl::prelu_forward>(forward);

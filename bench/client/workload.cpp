@@ -37,16 +37,17 @@ void transfer(memory from, memory to) {
   stream().wait();
 }
 
-// Every value is exact in the type. Integers stay within 7 bits, where oneDNN's int8 sums do not saturate.
-std::vector<float> random_values(const memory::desc& desc, int seed) {
+// Every value is exact in the type.
+std::vector<float> random_values(const memory::desc& desc, int seed, int int8_bits) {
   const Type type = type_of(desc);
-  const float scale = type == Type::s8 || type == Type::u8 ? 1.0F : 1.0F / 64;
-  const int low = type == Type::u8 ? 0 : -64;
+  const float scale = is_int8(type) ? 1.0F : 1.0F / 64;
+  const int bits = is_int8(type) ? int8_bits : 7;
+  const int low = type == Type::u8 ? 0 : -(1 << (bits - 1));
   std::vector<float> values(count_of(desc));
   std::uint64_t state = seed;
   for (float& value : values) {
     state = state * 6364136223846793005U + 1442695040888963407U;
-    value = scale * static_cast<float>(low + static_cast<int>(state >> 57));
+    value = scale * static_cast<float>(low + static_cast<int>(state >> (64 - bits)));
   }
   return values;
 }
@@ -63,10 +64,10 @@ dnnl::stream& stream() {
   return only;
 }
 
-memory::dims parse_dims(const std::string& text) {
+memory::dims parse_dims(const std::string& text, char separator) {
   memory::dims dims;
   std::istringstream in(text);
-  for (std::string size; std::getline(in, size, 'x');) dims.push_back(std::stoll(size));
+  for (std::string size; std::getline(in, size, separator);) dims.push_back(std::stoll(size));
   return dims;
 }
 
@@ -76,17 +77,21 @@ Type parse_type(const std::string& text) {
   return types.at(text);
 }
 
+bool is_int8(Type type) { return type == Type::s8 || type == Type::u8; }
+
+bool has_option(const Words& words, const char* option) { return std::count(words.begin(), words.end(), option) > 0; }
+
 memory::format_tag plain_tag(std::size_t rank, const std::string& layout) {
   using enum memory::format_tag;
   return (layout == "nhwc" ? std::array{a, ab, acb, acdb, acdeb} : std::array{a, ab, abc, abcd, abcde}).at(rank - 1);
 }
 
-Bound::Bound(const Workload& workload) : operation_(workload.create(0)) {
+Bound::Bound(const Workload& workload, int int8_bits) : operation_(workload.create(0)) {
   const auto desc_of = [&](int id) { return operation_.pd.query_md(dnnl::query::exec_arg_md, id); };
   Values inputs;
   for (const int id : workload.inputs) {
     const memory::desc desc = desc_of(id);
-    inputs[id] = random_values(desc, id);
+    inputs[id] = random_values(desc, id, int8_bits);
     arguments_[id] = memory(desc, engine());
     transfer(wrap(inputs[id], arguments_[id]), arguments_[id]);
   }

@@ -16,8 +16,10 @@ using Words = std::vector<std::string>;
 const dnnl::engine& engine();
 dnnl::stream& stream();
 
-memory::dims parse_dims(const std::string& text);
+memory::dims parse_dims(const std::string& text, char separator = 'x');
 memory::data_type parse_type(const std::string& text);
+bool is_int8(memory::data_type type);
+bool has_option(const Words& words, const char* option);
 /// "nchw" is row-major at any rank; "nhwc" puts axis 1 last.
 memory::format_tag plain_tag(std::size_t rank, const std::string& layout);
 
@@ -44,16 +46,19 @@ struct Workload {
   std::function<double(const Values& inputs, int argument, int64_t position)> expected;
   /// Zero where memory is the limit.
   double multiply_adds = 0;
+  memory::data_type multiplied = memory::data_type::f32;
 };
 
 Workload inner_product(const Words& words);
+Workload matmul(const Words& words);
 Workload prelu(const Words& words);
 Workload reorder(const Words& words);
 
 /// An operation bound to random data.
 class Bound {
  public:
-  explicit Bound(const Workload& workload);
+  /// 8-bit inputs span `int8_bits` bits.
+  Bound(const Workload& workload, int int8_bits);
 
   void run() const;
   /// Whether a sample of each output is what the workload expects.
@@ -66,8 +71,8 @@ class Bound {
   bool right_ = true;
 };
 
-/// Work that only does `multiply_adds` f32 multiply-adds, at the widest vectors allowed, on all threads.
-std::function<void()> arithmetic_limit(double multiply_adds);
+/// Work that only does `multiply_adds` exact multiply-adds of `type`, by the best instructions allowed, on all threads.
+std::function<void()> arithmetic_limit(double multiply_adds, memory::data_type type);
 /// A plain copy, on all threads, that reads and writes `bytes` in total.
 std::function<void()> memory_limit(int64_t bytes);
 
