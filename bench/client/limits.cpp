@@ -1,8 +1,10 @@
-#include <cpuid.h>
-#include <immintrin.h>
 #include <omp.h>
 
-#include <algorithm>
+#if defined(__x86_64__)
+#include <cpuid.h>
+#include <immintrin.h>
+#endif
+
 #include <cstdlib>
 #include <cstring>
 #include <memory>
@@ -12,49 +14,57 @@
 namespace bench {
 namespace {
 
-// Enough independent sums to cover the latency of two multiply-add units.
+// Enough independent sums to cover the latency of the multiply-add units: two on x86-64, and up to four on Arm.
+#if defined(__x86_64__)
 constexpr int chains = 12;
+#else
+constexpr int chains = 24;
+#endif
 
 /// Repeats `step`, which does `per_lane` multiply-adds in each 32-bit lane, until it has done `count`.
-template <class Vector, int per_lane, void (&step)(Vector& sum, const Vector& factor)>
+template <class Vector, int per_lane, void (&step)(Vector& sum, Vector& factor)>
 void repeat(double count) {
   constexpr int per_step = sizeof(Vector) / sizeof(float) * per_lane;
   volatile std::remove_reference_t<decltype(Vector{}[0])> opaque = 0;
-  const Vector factor = opaque - Vector{};
+  Vector factor = opaque - Vector{};
   Vector sums[chains];
-#pragma GCC unroll 12
+#pragma GCC unroll 24
   for (Vector& sum : sums) sum = opaque - Vector{};
   for (auto steps = static_cast<int64_t>(count / (chains * per_step)); steps > 0; --steps) {
-#pragma GCC unroll 12
+#pragma GCC unroll 24
     for (Vector& sum : sums) step(sum, factor);
   }
-#pragma GCC unroll 12
+#pragma GCC unroll 24
   for (const Vector& sum : sums) opaque = sum[0];
 }
 
-// A macro, because a template cannot choose its target. The empty statement keeps each sum in its register.
-#define BENCH_PEAK(name, isa, Vector, per_lane, next_sum)                    \
-  [[gnu::target(isa)]] void name##_step(Vector& sum, const Vector& factor) { \
-    sum = next_sum;                                                          \
-    asm volatile("" : "+v"(sum));                                            \
-  }                                                                          \
+using Kernel = void (*)(double count);
+using Floats4 = float __attribute__((vector_size(16)));
+
+#if defined(__x86_64__)
+
+// A macro, because a template cannot choose its target. The empty statement keeps the compiler from sharing products.
+#define BENCH_PEAK(name, isa, Vector, per_lane, next_sum)              \
+  [[gnu::target(isa)]] void name##_step(Vector& sum, Vector& factor) { \
+    sum = next_sum;                                                    \
+    asm volatile("" : "+v"(sum), "+v"(factor));                        \
+  }                                                                    \
   [[gnu::target(isa), gnu::flatten]] void name(double count) { repeat<Vector, per_lane, name##_step>(count); }
 
-using Floats4 = float __attribute__((vector_size(16)));
 using Floats8 = float __attribute__((vector_size(32)));
 using Floats16 = float __attribute__((vector_size(64)));
 using Bits128 = long long __attribute__((vector_size(16)));
 using Bits256 = long long __attribute__((vector_size(32)));
 using Bits512 = long long __attribute__((vector_size(64)));
 
-BENCH_PEAK(f32_sse2, "sse2", Floats4, 1, factor + factor * sum)
-BENCH_PEAK(f32_avx2, "avx2,fma", Floats8, 1, factor + factor * sum)
-BENCH_PEAK(f32_avx512, "avx512f", Floats16, 1, factor + factor * sum)
+BENCH_PEAK(f32_sse2, "sse2", Floats4, 1, sum + factor * factor)
+BENCH_PEAK(f32_avx2, "avx2,fma", Floats8, 1, sum + factor * factor)
+BENCH_PEAK(f32_avx512, "avx512f", Floats16, 1, sum + factor * factor)
 BENCH_PEAK(bf16_avx512, "avx512bf16", Floats16, 2, _mm512_dpbf16_ps(sum, __m512bh(factor), __m512bh(factor)))
 // Without VNNI, exact sums multiply pairs of 16-bit values.
-BENCH_PEAK(int8_sse2, "sse2", Bits128, 2, _mm_add_epi32(_mm_madd_epi16(sum, factor), factor))
-BENCH_PEAK(int8_avx2, "avx2", Bits256, 2, _mm256_add_epi32(_mm256_madd_epi16(sum, factor), factor))
-BENCH_PEAK(int8_avx512, "avx512bw", Bits512, 2, _mm512_add_epi32(_mm512_madd_epi16(sum, factor), factor))
+BENCH_PEAK(int8_sse2, "sse2", Bits128, 2, _mm_add_epi32(sum, _mm_madd_epi16(factor, factor)))
+BENCH_PEAK(int8_avx2, "avx2", Bits256, 2, _mm256_add_epi32(sum, _mm256_madd_epi16(factor, factor)))
+BENCH_PEAK(int8_avx512, "avx512bw", Bits512, 2, _mm512_add_epi32(sum, _mm512_madd_epi16(factor, factor)))
 BENCH_PEAK(int8_avx2_vnni, "avxvnni", Bits256, 4, _mm256_dpbusd_avx_epi32(sum, factor, factor))
 BENCH_PEAK(int8_avx512_vnni, "avx512vnni", Bits512, 4, _mm512_dpbusd_epi32(sum, factor, factor))
 
@@ -63,8 +73,6 @@ bool has_avx_vnni() {
   unsigned unused = 0;
   return __get_cpuid_count(7, 1, &eax, &unused, &unused, &unused) != 0 && (eax & bit_AVXVNNI) != 0;
 }
-
-using Kernel = void (*)(double count);
 
 Kernel peak_kernel(memory::data_type type) {
   const struct {
@@ -87,6 +95,15 @@ Kernel peak_kernel(memory::data_type type) {
   }
   return is_int8(type) ? best->int8 : type == memory::data_type::bf16 ? best->bf16 : best->f32;
 }
+
+#else
+
+void f32_step(Floats4& sum, Floats4& factor) { sum = sum * factor + factor; }
+
+// Here the f32 peak stands for every type.
+Kernel peak_kernel(memory::data_type /*type*/) { return repeat<Floats4, 1, f32_step>; }
+
+#endif
 
 }  // namespace
 
