@@ -4,6 +4,12 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES AND PROJECT_IS_TOP_LEV
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
+  set(tenon_x86 ON)
+elseif(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  message(FATAL_ERROR "Tenon has no kernels for ${CMAKE_SYSTEM_PROCESSOR}")
+endif()
+
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -14,6 +20,9 @@ set(CMAKE_COMPILE_WARNING_AS_ERROR ${TENON_WERROR})
 
 # Options structs are filled by designated initialisers that name only some of their fields.
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>")
+
+# Only fma() fuses, so a formula rounds alike in a loop's body and in its tail.
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-ffp-contract=off>")
 
 if(TENON_SANITIZE)
   add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=address,undefined;-fno-sanitize-recover=all;-g1>")
@@ -26,7 +35,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 # Every call clears and copies a few dozen shapes. Tuned for no processor in particular, g++ does so with string
 # instructions, which are slow to start. This selects no instruction that the baseline lacks.
-set(tenon_short_copies -mtune=skylake)
+if(tenon_x86)
+  set(tenon_short_copies -mtune=skylake)
+endif()
 
 # Exports from `target` only the symbols that the linker script `script` lists.
 function(tenon_export_only target script)

@@ -17,24 +17,25 @@ set_target_properties(tenon PROPERTIES
 tenon_export_only(tenon exports.map)
 
 # Compiles every kernel into the namespace tenon::cpu::<name>, with the remaining arguments as flags.
-# Only fma() fuses, so a formula rounds alike in a loop's body and in its tail.
 function(tenon_add_cpu_target name)
   file(GLOB kernel_sources CONFIGURE_DEPENDS cpu/kernels/*.cpp)
   add_library(tenon_${name} OBJECT ${kernel_sources})
   target_include_directories(tenon_${name} PRIVATE . ${PROJECT_SOURCE_DIR}/include)
   target_compile_definitions(tenon_${name} PRIVATE TENON_TARGET=${name})
-  target_compile_options(tenon_${name} PRIVATE -ffp-contract=off -fno-trapping-math -fno-math-errno -fno-exceptions ${ARGN})
+  target_compile_options(tenon_${name} PRIVATE -fno-trapping-math -fno-math-errno -fno-exceptions ${ARGN})
   target_sources(tenon PRIVATE $<TARGET_OBJECTS:tenon_${name}>)
   set_property(GLOBAL APPEND PROPERTY tenon_cpu_targets ${name})
 endfunction()
 
-if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  message(FATAL_ERROR "Tenon has no kernels for ${CMAKE_SYSTEM_PROCESSOR}")
+if(tenon_x86)
+  # Skylake and its heirs decode a jump across a 32-byte boundary anew each time, which can cost a tight loop an eighth.
+  set(aligned_jumps $<$<CXX_COMPILER_ID:GNU>:-Wa$<COMMA>>-mbranches-within-32B-boundaries)
+  set(avx2_flags -mavx2 -mfma -mf16c -mbmi -mbmi2 ${aligned_jumps})
+  tenon_add_cpu_target(baseline)
+  tenon_add_cpu_target(avx2 ${avx2_flags} -mtune=skylake)
+  tenon_add_cpu_target(avx512 ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl
+                       -mtune=skylake-avx512 -mprefer-vector-width=512)
+else()
+  # Scheduling before registers are allocated hoists a tile's loads until its sums spill.
+  tenon_add_cpu_target(neon $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)
 endif()
-# Skylake and its heirs decode a jump across a 32-byte boundary anew each time, which can cost a tight loop an eighth.
-set(aligned_jumps $<$<CXX_COMPILER_ID:GNU>:-Wa$<COMMA>>-mbranches-within-32B-boundaries)
-set(avx2_flags -mavx2 -mfma -mf16c -mbmi -mbmi2 ${aligned_jumps})
-tenon_add_cpu_target(baseline)
-tenon_add_cpu_target(avx2 ${avx2_flags} -mtune=skylake)
-tenon_add_cpu_target(avx512 ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl
-                     -mtune=skylake-avx512 -mprefer-vector-width=512)

@@ -26,10 +26,10 @@ target_include_directories(test_main SYSTEM PRIVATE ${RAPIDCHECK_INCLUDE_DIR})
 target_link_libraries(test_main PUBLIC test_support GTest::gtest PRIVATE ${RAPIDCHECK_LIBRARY})
 
 # These instruction sets differ from a compiled target only in the dot instructions of its matrix products.
-if("neon" IN_LIST cpu_targets)
-  set(dot_variants neon_dot)
-else()
+if(tenon_x86)
   set(dot_variants avx2_vnni avx512_vnni avx512_bf16)
+else()
+  set(dot_variants neon_dot)
 endif()
 
 # Runs a suite, with the remaining arguments, on one instruction set. It skips itself if the CPU lacks that.

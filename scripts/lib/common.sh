@@ -20,6 +20,20 @@ need() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
 }
 
+# unpack_for ARCHITECTURE PACKAGE...: unpacks another architecture's Debian packages in build/ARCHITECTURE, leaving
+# the system's own package lists alone.
+unpack_for() (
+  [[ ! -e build/$1/unpacked ]] || return 0
+  mkdir -p "build/$1/lists/partial"
+  cd "build/$1"
+  local package apt=(apt-get -qq -o "APT::Architecture=$1" -o "APT::Architectures=$1" -o "Dir::Cache=$PWD"
+    -o "Dir::State::Lists=$PWD/lists" -o Dir::State::Status=/dev/null)
+  "${apt[@]}" update
+  "${apt[@]}" download "${@:2}"
+  for package in *.deb; do dpkg-deb --extract "$package" .; done
+  touch unpacked
+)
+
 need_compiler() { need g++ cmake ninja-build; }
 need_test_tools() { need g++ cmake ninja-build libgtest-dev librapidcheck-dev libboost-context-dev libdnnl-dev python3; }
 

@@ -26,7 +26,12 @@ constexpr int64_t prefetched_row_bytes = 4096;
 
 // Tensors that outgrow a last-level cache together are not worth keeping in it. One Intel core gains nothing from
 // bypassing the cache, so there it waits until the tensors are surely too large.
-int64_t least_streaming_bytes() { return int64_t{__builtin_cpu_is("amd") ? 48 : 96} << 20; }
+int64_t least_streaming_bytes() {
+#if defined(__x86_64__)
+  if (__builtin_cpu_is("intel")) return int64_t{96} << 20;
+#endif
+  return int64_t{48} << 20;
+}
 
 using Operands = std::span<const TileOperand>;
 using Kernel = FunctionRef<void(const Tile&)>;

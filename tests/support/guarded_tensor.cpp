@@ -32,7 +32,7 @@ GuardedTensor::GuardedTensor(const Layout& layout, Edge edge) : view_(nullptr, l
   void* mapping = mmap(nullptr, usable_ + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapping == MAP_FAILED) throw std::bad_alloc();
   mapping_ = static_cast<std::byte*>(mapping);
-  if (mprotect(mapping_ + page, usable_, PROT_READ | PROT_WRITE) != 0) throw std::bad_alloc();
+  if (usable_ > 0 && mprotect(mapping_ + page, usable_, PROT_READ | PROT_WRITE) != 0) throw std::bad_alloc();
   std::fill_n(mapping_ + page, usable_, untouched);
 
   first_ = mapping_ + page + (edge == Edge::end ? usable_ - span_ : 0);

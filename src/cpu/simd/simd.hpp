@@ -6,7 +6,7 @@
 //   load_raw, store_raw     with a Part: no memory past it is touched, and the other lanes load as zero
 //   widen(x), narrow<T>(x)  between 8- or 16-bit lanes and I32; `narrow` takes values that fit
 //   from_f16, to_f16        rounding to nearest even
-//   round_to_int(x)         to nearest even, for values under 2^31; NaN and those below the range give the lowest I32
+//   round_to_int(x)         to nearest even, for values under 2^31; lower ones give the lowest I32, and NaN that or 0
 //   sign_bits(x)            bit i is the sign of lane i of an I64
 //   compress(x, bits)       the lanes of an I64 whose bits are set, moved to the front; the rest are unspecified
 //   fma(a, b, c)            a * b + c, rounded once where the hardware can
@@ -25,6 +25,8 @@
 #include "cpu/simd/avx512.hpp"
 #elif defined(__AVX2__)
 #include "cpu/simd/avx2.hpp"
+#elif defined(__aarch64__)
+#include "cpu/simd/neon.hpp"
 #else
 #include "cpu/simd/sse2.hpp"
 #endif

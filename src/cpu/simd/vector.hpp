@@ -25,6 +25,9 @@ inline constexpr int registers = 32;
 #elif defined(__AVX2__)
 inline constexpr int lanes = 8;
 inline constexpr int registers = 16;
+#elif defined(__aarch64__)
+inline constexpr int lanes = 4;
+inline constexpr int registers = 32;
 #else
 inline constexpr int lanes = 4;
 inline constexpr int registers = 16;
