@@ -33,6 +33,7 @@ struct Activation {
     linear,  ///< alpha * x + beta
     clip,    ///< min(max(x, alpha), beta)
     pow,     ///< alpha * x^beta
+    erf,
   };
 
   Kind kind;

@@ -1,7 +1,9 @@
 #include "core/call.hpp"
 
+#include <array>
 #include <cstdint>
 
+#include "core/epilogue.hpp"
 #include "core/overlap.hpp"
 #include "tenon/detail/fail.hpp"
 #include "tenon/detail/trace.hpp"
@@ -20,53 +22,77 @@ void check_pointer(const char* who, const Argument& argument) {
           argument.name, " at ", view.data(), " is not aligned to its ", view.type(), " elements");
 }
 
-void check_output(const char* who, const Argument& output, std::span<const Argument> arguments) {
+const char* step_name(std::size_t index) {
+  // Never destroyed, since a client may compute while the program ends.
+  static const auto& names = *new auto([] {
+    std::array<std::string, max_epilogue_steps> all;
+    for (int i = 0; i < max_epilogue_steps; ++i) all[i] = detail::text("epilogue[", i, ']');
+    return all;
+  }());
+  return names.at(index).c_str();
+}
+
+/// All the tensors of a call.
+struct Tensors {
+  std::span<const Argument> arguments;
+  std::span<const Step> epilogue;
+
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (const Argument& argument : arguments) {
+      if (argument.view != nullptr) visit(argument);
+    }
+    for (std::size_t i = 0; i < epilogue.size(); ++i) {
+      if (const ConstView* view = tensor_of(epilogue[i]))
+        visit(Argument(step_name(i), *view, Argument::input_in_place));
+    }
+  }
+};
+
+void check_output(const char* who, const Argument& output, const Tensors& tensors) {
   const ConstView& view = *output.view;
   require(!overlaps_itself(view), who, "the output ", output.name, " overlaps itself: it is ", view.shape(),
           " with strides ", Listed{view.strides()});
-  for (const Argument& other : arguments) {
-    if (&other == &output || other.view == nullptr) continue;
+  tensors.for_each([&](const Argument& other) {
     const bool in_place = other.role == Argument::input_in_place;
-    if (in_place && coincide(view, *other.view)) continue;
+    if (&other == &output || (in_place && coincide(view, *other.view))) return;
     require(!overlap(view, *other.view), who, "the output ", output.name, " overlaps ", other.name,
             in_place ? "; in place they must have the same address, shape, strides and element size" : "");
-  }
+  });
 }
 
-std::string describe(const char* name, std::span<const Argument> arguments) {
+std::string describe(const char* name, const Tensors& tensors) {
   std::string description = name;
-  for (const Argument& argument : arguments) {
-    if (const ConstView* view = argument.view) {
-      description += detail::text(' ', argument.name, '=', view->type(), ':', view->shape(), Listed{view->strides()});
-    }
-  }
+  tensors.for_each([&](const Argument& argument) {
+    const ConstView& view = *argument.view;
+    description += detail::text(' ', argument.name, '=', view.type(), ':', view.shape(), Listed{view.strides()});
+  });
   return description;
 }
 
-Device common_device(const char* who, std::span<const Argument> arguments) {
-  const Argument* first = nullptr;
-  for (const Argument& argument : arguments) {
-    if (argument.view == nullptr) continue;
-    if (first == nullptr) first = &argument;
-    require(argument.view->device() == first->view->device(), who, first->name, " is on ", first->view->device(),
-            " but ", argument.name, " is on ", argument.view->device(), "; they must be on one device");
-  }
-  return first != nullptr ? first->view->device() : Device::cpu();
+Device common_device(const char* who, const Tensors& tensors) {
+  Argument first;
+  tensors.for_each([&](const Argument& argument) {
+    if (first.view == nullptr) first = argument;
+    require(argument.view->device() == first.view->device(), who, first.name, " is on ", first.view->device(), " but ",
+            argument.name, " is on ", argument.view->device(), "; they must be on one device");
+  });
+  return first.view != nullptr ? first.view->device() : Device::cpu();
 }
 
 }  // namespace
 
-Call::Call(const char* name, const Context& context, std::span<const Argument> arguments)
-    : name_(name), device_(common_device(name, arguments)), scope_(device_) {
+Call::Call(const char* name, const Context& context, std::span<const Argument> arguments,
+           std::span<const Step> epilogue)
+    : name_(name), device_(common_device(name, {arguments, epilogue})), scope_(device_) {
   require(context.max_threads >= 0, name, "max_threads is ", context.max_threads, "; it must not be negative");
+  const Tensors tensors = {arguments, epilogue};
+  tensors.for_each([&](const Argument& argument) { check_pointer(name, argument); });
   for (const Argument& argument : arguments) {
-    if (argument.view != nullptr) check_pointer(name, argument);
-  }
-  for (const Argument& argument : arguments) {
-    if (argument.view != nullptr && argument.role == Argument::output) check_output(name, argument, arguments);
+    if (argument.view != nullptr && argument.role == Argument::output) check_output(name, argument, tensors);
   }
   if (detail::tracing()) {
-    description_ = describe(name, arguments);
+    description_ = describe(name, tensors);
     start_ = std::chrono::steady_clock::now();
   }
 }

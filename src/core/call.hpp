@@ -8,6 +8,7 @@
 
 #include "core/devices.hpp"
 #include "tenon/context.hpp"
+#include "tenon/epilogue.hpp"
 #include "tenon/view.hpp"
 
 namespace tenon {
@@ -41,12 +42,14 @@ struct Argument {
 /// One call of an operator: makes the checks on memory that all operators share, and traces the call when it ends.
 ///
 /// It refuses a null or misaligned pointer, tensors on different devices, and an output that overlaps itself or
-/// another argument.
+/// another argument. The tensors of a checked `epilogue` count as inputs that may be in place.
 class Call {
  public:
-  Call(const char* name, const Context& context, std::span<const Argument> arguments);
-  Call(const char* name, const Context& context, std::initializer_list<Argument> arguments)
-      : Call(name, context, std::span(arguments.begin(), arguments.size())) {}
+  Call(const char* name, const Context& context, std::span<const Argument> arguments,
+       std::span<const Step> epilogue = {});
+  Call(const char* name, const Context& context, std::initializer_list<Argument> arguments,
+       std::span<const Step> epilogue = {})
+      : Call(name, context, std::span(arguments.begin(), arguments.size()), epilogue) {}
   ~Call();
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;

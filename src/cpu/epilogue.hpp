@@ -2,14 +2,15 @@
 
 #include <span>
 
-#include "core/matrix.hpp"
-#include "tenon/epilogue.hpp"
+#include "core/epilogue.hpp"
+#include "cpu/kernels/epilogue.hpp"
 
 namespace tenon::cpu {
 
 /// A step of an epilogue over one matrix, as plain data.
 struct MatrixStep {
-  enum Kind { activation, binary, prelu, accumulate };
+  using Kind = Formula::Kind;
+  using enum Formula::Kind;
 
   Kind kind;
   int formula = 0;  ///< The `Activation::Kind` or the `Binary::Kind`.
@@ -17,7 +18,12 @@ struct MatrixStep {
   float beta = 0;   ///< An activation's; or the zero point of what is accumulated.
   /// Spans the whole output, at any strides: 0 where it is broadcast. To accumulate, it is the old output.
   AnyMatrix operand = {};
+
+  operator Formula() const { return {kind, formula, alpha, beta}; }
 };
+
+/// A caller's steps, and those that an operator adds for its own scales and bias.
+inline constexpr int max_matrix_steps = max_epilogue_steps + 24;
 
 /// The tensor that `step` reads beside x, which broadcasts to `output`; null if there is none.
 const ConstView* operand_of(const Step& step, const ConstView& output);
@@ -27,8 +33,8 @@ MatrixStep lower(const Step& step, const ConstView& output);
 
 /// output[rows, columns] = steps(values), on the calling thread
 ///
-/// `values` holds just that block, as f32 or i32, with contiguous rows, and is left spoiled. It may be that block of
-/// `output` itself, unless a step reads the output. `output` has any strides, and any type of up to 32 bits.
+/// `values` holds just that block, as f32 or i32, with contiguous rows. It may be that block of `output` itself, unless
+/// a step reads the output. `output` has any strides. With no steps, equal types keep their bits.
 void apply_epilogue(std::span<const MatrixStep> steps, Range rows, Range columns, AnyMatrix values, AnyMatrix output);
 
 }  // namespace tenon::cpu

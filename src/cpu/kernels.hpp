@@ -4,6 +4,7 @@ namespace tenon::cpu {
 
 // Each family declares its kernels in kernels/<family>.hpp, a header that is the same for every target.
 struct CopyKernels;
+struct EpilogueKernels;
 struct GetitemKernels;
 struct MatrixKernels;
 struct PreluKernels;
@@ -12,6 +13,7 @@ struct TileKernels;
 /// All that one instruction set's code exports.
 struct Kernels {
   const CopyKernels& copy;
+  const EpilogueKernels& epilogue;
   const GetitemKernels& getitem;
   const MatrixKernels& matrix;
   const PreluKernels& prelu;

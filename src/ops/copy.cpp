@@ -1,7 +1,9 @@
 #include "tenon/copy.hpp"
 
 #include "core/call.hpp"
+#include "core/epilogue.hpp"
 #include "core/loop_plan.hpp"
+#include "cpu/copy_epilogue.hpp"
 #include "tenon/detail/fail.hpp"
 
 namespace tenon {
@@ -9,11 +11,15 @@ namespace tenon {
 void copy(ConstView src, View dst, const CopyOptions& options) {
   detail::require(broadcasts_to(src.shape(), dst.shape()), "copy", "src is ", src.shape(), " but dst is ", dst.shape(),
                   "; src must broadcast to dst");
-  const Call call("copy", options.context, {{"src", src, Argument::input_in_place}, {"dst", dst, Argument::output}});
+  check_epilogue("copy", options.epilogue, "dst", dst, dst.device());
+  const Call call("copy", options.context, {{"src", src, Argument::input_in_place}, {"dst", dst, Argument::output}},
+                  options.epilogue);
+  if (!options.epilogue.empty()) return cpu::copy_with_epilogue(src, dst, options.epilogue, options.context);
   call.driver().copy(src, dst, options.context);
 }
 
 void fill(View dst, double value, const CopyOptions& options) {
+  detail::require_support(options.epilogue.empty(), "fill", "it takes no epilogue; copy from a single element instead");
   const Call call("fill", options.context, {{"dst", dst, Argument::output}});
   call.driver().fill(dst, value, options.context);
 }

@@ -53,6 +53,7 @@ void transfer(ConstView src, View dst, const CopyOptions& options) {
                   dst.shape(), "; src must broadcast to dst");
   detail::require_support(src.device().kind != dst.device().kind, "transfer", "src is on ", src.device(),
                           " and dst is on ", dst.device(), "; one of two different devices must be the CPU");
+  detail::require_support(options.epilogue.empty(), "transfer", "there is no driver for an epilogue between devices");
   const Call reading("transfer", options.context, {{"src", src, Argument::input}});
   const Call writing("transfer", options.context, {{"dst", dst, Argument::output}});
   if (dst.count() > 0) cross(src, dst, options.context);

@@ -9,8 +9,6 @@
 
 namespace tenon::cpu::TENON_TARGET {
 
-#define TENON_LAMBDA __attribute__((always_inline))
-
 /// A width or a stride that is known when compiling.
 template <int n>
 struct Fixed {

@@ -3,6 +3,7 @@
 namespace tenon::cpu::TENON_TARGET {
 
 extern const CopyKernels copy_kernels;
+extern const EpilogueKernels epilogue_kernels;
 extern const GetitemKernels getitem_kernels;
 extern const MatrixKernels matrix_kernels;
 extern const PreluKernels prelu_kernels;
@@ -10,6 +11,7 @@ extern const TileKernels tile_kernels;
 
 extern constinit const Kernels table{
     .copy = copy_kernels,
+    .epilogue = epilogue_kernels,
     .getitem = getitem_kernels,
     .matrix = matrix_kernels,
     .prelu = prelu_kernels,

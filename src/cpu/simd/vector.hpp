@@ -7,6 +7,7 @@
 #include "core/math.hpp"
 
 #define TENON_INLINE [[gnu::always_inline]] inline
+#define TENON_LAMBDA __attribute__((always_inline))
 
 /// Unrolls the next loop whole, so that a tile's arrays become registers.
 #define TENON_UNROLL _Pragma("GCC unroll 64")

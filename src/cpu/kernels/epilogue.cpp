@@ -1,0 +1,171 @@
+// An interpreter whose operands are half the register file: a group of vectors is loaded, goes through all the steps in
+// registers, and is stored. Any chain thus makes one pass over memory, and choosing a step costs one jump a group.
+
+#include "cpu/kernels/epilogue.hpp"
+
+#include "cpu/kernels/activate.hpp"
+#include "cpu/kernels/convert.hpp"
+#include "cpu/simd/activation.hpp"
+
+namespace tenon::cpu::TENON_TARGET {
+namespace {
+
+/// `runs` stretches of a plane's rows, each of `width` vectors.
+template <int runs, int width, class Extent>
+class Group {
+ public:
+  TENON_INLINE Group(const PlaneEpilogue& plane, Extent extent) : plane_(plane), extent_(extent) {}
+
+  /// Computes columns [first, end), in the order of memory.
+  TENON_INLINE void sweep(int64_t first, int64_t end) {
+    int64_t row = 0;
+    int64_t column = first;
+    for (int64_t left = plane_.rows * divide_up(end - first, width * lanes); left > 0; left -= runs) {
+      count_ = static_cast<int>(min(left, runs));
+      TENON_UNROLL
+      for (int r = 0; r < runs; ++r) {
+        rows_[r] = row;
+        columns_[r] = column;
+        if (r + 1 >= left) continue;  // A short group repeats its last run, and does not store the repeats.
+        column += width * lanes;
+        if (width == 1 || column >= end) column = first, ++row;
+      }
+      with_f32_or_narrower(plane_.values.type, [&]<class T>(T* /*tag*/) TENON_LAMBDA { read(plane_.values.as<T>()); });
+      for (const PlaneStep* step = plane_.first_step; step != plane_.end_step; ++step) apply(*step);
+      with_f32_or_narrower(plane_.output.type, [&]<class T>(T* /*tag*/) TENON_LAMBDA { write(plane_.output.as<T>()); });
+    }
+  }
+
+ private:
+  template <class Visit>
+  TENON_INLINE static void with_f32_or_narrower(Type type, Visit visit) {
+    with_storage_of(type, [&]<class T>(T* tag) TENON_LAMBDA {
+      if constexpr (sizeof(T) <= 4 && !std::is_same_v<T, bool>) {
+        visit(tag);
+      } else {
+        __builtin_unreachable();
+      }
+    });
+  }
+
+  template <class Visit>
+  TENON_INLINE void for_each(Visit visit) {
+    TENON_UNROLL
+    for (int r = 0; r < runs; ++r) {
+      TENON_UNROLL
+      for (int v = 0; v < width; ++v) visit(x_[r][v], r, v);
+    }
+  }
+
+  template <class T>
+  TENON_INLINE T* start_of(int r, T* data, int64_t row) const {
+    return data + rows_[r] * row + columns_[r];
+  }
+
+  template <class T>
+  TENON_INLINE void read(Matrix<T> from) {
+    for_each([&](F32& x, int r, int v)
+                 TENON_LAMBDA { x = load(start_of(r, from.data, from.row) + v * lanes, extent_); });
+  }
+
+  template <class T>
+  TENON_INLINE void write(Matrix<T> to) {
+    TENON_UNROLL
+    for (int r = 0; r < runs; ++r) {
+      if (r >= count_) break;
+      if constexpr (width == block_vectors) {
+        store_block(start_of(r, to.data, to.row), x_[r]);
+      } else {
+        store(start_of(r, to.data, to.row), x_[r][0], extent_);
+      }
+    }
+  }
+
+  TENON_INLINE void apply(const PlaneStep& step) {
+    if (step.kind == Formula::activation) return activation(step);
+    const auto shared = [&](int r, int /*v*/) TENON_LAMBDA { return splat(step.operand[rows_[r] * step.row]); };
+    const auto own = [&](int r, int v)
+                         TENON_LAMBDA { return load(start_of(r, step.operand, step.row) + v * lanes, extent_); };
+    if constexpr (width == 1) {
+      F32 operand[runs];  // Partial loads are too long to repeat in every formula.
+      for_each([&](F32& /*x*/, int r, int v) TENON_LAMBDA { operand[r] = step.uniform ? shared(r, v) : own(r, v); });
+      combine(step, [&](int r, int /*v*/) TENON_LAMBDA { return operand[r]; });
+    } else if (step.uniform) {
+      combine(step, shared);
+    } else {
+      combine(step, own);
+    }
+  }
+
+  template <class Operand>
+  TENON_INLINE void combine(const Formula& step, Operand operand) {
+    const auto each = [&](auto formula) TENON_LAMBDA {
+      for_each([&](F32& x, int r, int v) TENON_LAMBDA { x = formula(x, operand(r, v)); });
+    };
+    if (step.kind == Formula::prelu) return each([](F32 x, F32 y) { return prelu(x, y); });
+    if (step.kind == Formula::accumulate) return each([&](F32 x, F32 y) { return x + step.alpha * (y - step.beta); });
+    switch (step.formula) {
+      // clang-format off
+      case Binary::add: return each([](F32 x, F32 y) { return x + y; });
+      case Binary::subtract: return each([](F32 x, F32 y) { return x - y; });
+      case Binary::multiply: return each([](F32 x, F32 y) { return x * y; });
+      case Binary::divide: return each([](F32 x, F32 y) { return x / y; });
+      case Binary::min: return each([](F32 x, F32 y) { return minimum(x, y); });
+      case Binary::max: return each([](F32 x, F32 y) { return maximum(x, y); });
+      case Binary::equal: return each([](F32 x, F32 y) { return one_if(x == y); });
+      case Binary::not_equal: return each([](F32 x, F32 y) { return one_if(x != y); });
+      case Binary::less: return each([](F32 x, F32 y) { return one_if(x < y); });
+      case Binary::less_equal: return each([](F32 x, F32 y) { return one_if(x <= y); });
+      case Binary::greater: return each([](F32 x, F32 y) { return one_if(x > y); });
+      case Binary::greater_equal: return each([](F32 x, F32 y) { return one_if(x >= y); });
+      default: __builtin_unreachable();
+        // clang-format on
+    }
+  }
+
+  TENON_INLINE void activation(const Formula& step) {
+    const auto each = [&](auto formula) TENON_LAMBDA {
+      for_each([&](F32& x, int /*r*/, int /*v*/) TENON_LAMBDA { x = formula(x); });
+    };
+    if (step.formula == Activation::relu) {
+      if (step.alpha == 0) return each([](F32 x) { return relu(x); });
+      return each([&](F32 x) { return prelu(x, splat(step.alpha)); });
+    }
+    if (step.formula == Activation::linear) return each([&](F32 x) { return step.alpha * x + step.beta; });
+    if (step.formula == Activation::clip) return each([&](F32 x) { return clip(x, step.alpha, step.beta); });
+
+    // The others need the registers for themselves.
+    F32 spilled[runs * width];
+    for_each([&](F32& x, int r, int v) TENON_LAMBDA { spilled[r * width + v] = x; });
+    activate(step, spilled, count_ * width);
+    for_each([&](F32& x, int r, int v) TENON_LAMBDA { x = spilled[r * width + v]; });
+  }
+
+  const PlaneEpilogue& plane_;
+  Extent extent_;
+  int count_ = 0;
+  int64_t rows_[runs] = {};
+  int64_t columns_[runs] = {};
+  F32 x_[runs][width] = {};
+};
+
+[[gnu::noinline]] void apply_to_blocks(const PlaneEpilogue& plane, int64_t columns) {
+  Group<registers / 2 / block_vectors, block_vectors, Whole>(plane, {}).sweep(0, columns);
+}
+
+[[gnu::noinline]] void apply_to_vectors(const PlaneEpilogue& plane, int64_t first) {
+  const int64_t end = min(first + lanes, plane.columns);
+  Group<registers / 4, 1, Part>(plane, Part(end - first)).sweep(first, end);
+}
+
+void apply(const PlaneEpilogue& plane) {
+  const int64_t whole = plane.columns / block_elements * block_elements;
+  if (whole > 0) apply_to_blocks(plane, whole);
+  for (int64_t column = whole; column < plane.columns; column += lanes) apply_to_vectors(plane, column);
+}
+
+}  // namespace
+
+extern constinit const EpilogueKernels epilogue_kernels{.apply = apply};
+
+}  // namespace tenon::cpu::TENON_TARGET

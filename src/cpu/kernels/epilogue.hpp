@@ -1,0 +1,41 @@
+#pragma once
+
+#include "core/matrix.hpp"
+#include "tenon/epilogue.hpp"
+
+namespace tenon::cpu {
+
+/// What a step of an epilogue computes, apart from the tensor that it reads.
+struct Formula {
+  enum Kind { activation, binary, prelu, accumulate };
+
+  Kind kind;
+  int formula;  ///< The `Activation::Kind` or the `Binary::Kind`.
+  float alpha;  ///< An activation's; or the scale of what is accumulated.
+  float beta;   ///< An activation's; or the zero point of what is accumulated.
+};
+
+/// A step over one plane. It has no initialisers, so that a long array of them costs nothing.
+struct PlaneStep : Formula {
+  const float* operand;
+  int64_t row;
+  bool uniform;  ///< Whether the operand has one value a row. Otherwise its rows are contiguous.
+};
+
+/// output = steps(values). Both have contiguous rows, of f32, bf16, f16, i32, i8 or u8.
+///
+/// `values` and any operand may lie on `output`, element for element.
+struct PlaneEpilogue {
+  int64_t rows;
+  int64_t columns;
+  AnyMatrix values;
+  AnyMatrix output;
+  const PlaneStep* first_step;
+  const PlaneStep* end_step;
+};
+
+struct EpilogueKernels {
+  void (*apply)(const PlaneEpilogue& plane);
+};
+
+}  // namespace tenon::cpu
