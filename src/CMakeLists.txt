@@ -39,3 +39,6 @@ else()
   # Scheduling before registers are allocated hoists a tile's loads until its sums spill.
   tenon_add_cpu_target(neon $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)
 endif()
+
+# Copied as vectors, the fields of a struct that was just built wait for their stores: half the cost of a small block.
+set_source_files_properties(cpu/epilogue.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)

@@ -83,6 +83,63 @@ Dims choose_box(const LoopPlan& plan) {
   return box;
 }
 
+/// If the innermost run is one aligned word on both sides, makes that word the element. Returns the elements' type.
+///
+/// The pairs and quadruples of a packed layout then move by a plain transpose.
+Type widen_elements(LoopPlan& plan, Type type, const void* src, const void* dst) {
+  const int64_t group = plan.axes[0].size;
+  const int64_t bytes = group * size_of(type);
+  if (bytes != 2 && bytes != 4 && bytes != 8) return type;
+  for (const Operand side : {dst_operand, src_operand}) {
+    const auto address = reinterpret_cast<std::intptr_t>(side == src_operand ? src : dst);
+    if (plan.axes[0].strides[side] != 1 || address % bytes != 0 || plan.offsets[side] % group != 0) return type;
+    for (int axis = 1; axis < plan.rank; ++axis) {
+      if (plan.axes[axis].strides[side] % group != 0) return type;
+    }
+  }
+  for (int axis = 1; axis < plan.rank; ++axis) {
+    for (int64_t& stride : plan.axes[axis].strides) stride /= group;
+  }
+  LoopPlan wide = plan_loops(std::span(plan.axes + 1, plan.rank - 1));
+  for (const Operand side : {dst_operand, src_operand}) wide.offsets[side] += plan.offsets[side] / group;
+  plan = wide;
+  return bytes == 2 ? Type::bf16 : bytes == 4 ? Type::i32 : Type::i64;
+}
+
+/// Copies box by box, from as many threads as pay.
+void copy_boxes(const LoopPlan& plan, Type src_type, const void* src, Type dst_type, void* dst,
+                const Context& context) {
+  const PlaneCopier copier(src_type, dst_type);
+  const int64_t src_size = size_of(src_type);
+  const int64_t dst_size = size_of(dst_type);
+  const auto src_at = [&](int64_t offset) { return advance(src, offset * src_size); };
+  const auto dst_at = [&](int64_t offset) { return advance(dst, offset * dst_size); };
+  if (loop_count(plan) <= box_elements) {
+    return copier(std::span(plan.axes, plan.rank), src_at(plan.offsets[src_operand]),
+                  dst_at(plan.offsets[dst_operand]));
+  }
+
+  const Dims box = choose_box(plan);
+  LoopPlan boxes = plan;
+  for (int axis = 0; axis < plan.rank; ++axis) boxes.axes[axis] = in_steps_of(plan.axes[axis], box[axis]);
+  const int64_t bytes = loop_count(plan) * (src_size + dst_size);
+  parallel_for(threads_for(context, nanoseconds_to_move(bytes)), loop_count(boxes), [&](int64_t begin, int64_t end) {
+    LoopPlan inside = plan;
+    LoopCursor cursor(boxes, 0, begin);
+    for (int64_t i = begin; i < end; ++i) {
+      for (int axis = 0; axis < plan.rank; ++axis) {
+        inside.axes[axis].size = min(box[axis], plan.axes[axis].size - cursor.coordinate(axis) * box[axis]);
+      }
+      const int64_t from = cursor.offset(src_operand);
+      const int64_t to = cursor.offset(dst_operand);
+      cursor.next();
+      const bool prefetching = bytes >= least_prefetched_bytes && i + 1 < end;
+      copier(std::span(inside.axes, plan.rank), src_at(from), dst_at(to),
+             prefetching ? cursor.offset(src_operand) - from : 0, prefetching ? cursor.offset(dst_operand) - to : 0);
+    }
+  });
+}
+
 }  // namespace
 
 PlaneCopier::PlaneCopier(Type from, Type to)
@@ -155,36 +212,10 @@ void PlaneCopier::convert_staged(const PlaneCopy& plane) const {
 
 void copy(const ConstView& src, const View& dst, const Context& context) {
   if (dst.count() == 0 || (src.type() == dst.type() && coincide(src, dst))) return;
-  const LoopPlan plan = plan_loops(dst.shape(), {&dst, &src});
-  const PlaneCopier copier(src.type(), dst.type());
-  const int64_t src_size = size_of(src.type());
-  const int64_t dst_size = size_of(dst.type());
-  const auto src_at = [&](int64_t offset) { return advance(src.data(), offset * src_size); };
-  const auto dst_at = [&](int64_t offset) { return advance(dst.data(), offset * dst_size); };
-  if (dst.count() <= box_elements) {
-    return copier(std::span(plan.axes, plan.rank), src_at(plan.offsets[src_operand]),
-                  dst_at(plan.offsets[dst_operand]));
-  }
-
-  const Dims box = choose_box(plan);
-  LoopPlan boxes = plan;
-  for (int axis = 0; axis < plan.rank; ++axis) boxes.axes[axis] = in_steps_of(plan.axes[axis], box[axis]);
-  const int64_t bytes = dst.count() * (src_size + dst_size);
-  parallel_for(threads_for(context, nanoseconds_to_move(bytes)), loop_count(boxes), [&](int64_t begin, int64_t end) {
-    LoopPlan inside = plan;
-    LoopCursor cursor(boxes, 0, begin);
-    for (int64_t i = begin; i < end; ++i) {
-      for (int axis = 0; axis < plan.rank; ++axis) {
-        inside.axes[axis].size = min(box[axis], plan.axes[axis].size - cursor.coordinate(axis) * box[axis]);
-      }
-      const int64_t from = cursor.offset(src_operand);
-      const int64_t to = cursor.offset(dst_operand);
-      cursor.next();
-      const bool prefetching = bytes >= least_prefetched_bytes && i + 1 < end;
-      copier(std::span(inside.axes, plan.rank), src_at(from), dst_at(to),
-             prefetching ? cursor.offset(src_operand) - from : 0, prefetching ? cursor.offset(dst_operand) - to : 0);
-    }
-  });
+  LoopPlan plan = plan_loops(dst.shape(), {&dst, &src});
+  if (src.type() != dst.type()) return copy_boxes(plan, src.type(), src.data(), dst.type(), dst.data(), context);
+  const Type type = widen_elements(plan, src.type(), src.data(), dst.data());
+  copy_boxes(plan, type, src.data(), type, dst.data(), context);
 }
 
 void fill(const View& dst, double value, const Context& context) {

@@ -69,8 +69,9 @@ class Pass {
         steps[i] = {steps_[i], values.data, values.row, tile.uniform && operands_[operand].role == Role::parameter};
       }
     }
-    kernels().epilogue.apply(
-        {rows.size, columns, matrix(src_operand), matrix(dst_operand), steps, steps + step_count_});
+    const auto ahead = [&](int operand) { return tile.traffic == Traffic::cached ? 0 : tile.ahead_bytes[operand]; };
+    kernels().epilogue.apply({rows.size, columns, matrix(src_operand), matrix(dst_operand), steps, steps + step_count_,
+                              ahead(src_operand), ahead(dst_operand)});
   }
 
   int step_count_ = 0;

@@ -23,6 +23,12 @@ bool is_staged(const MatrixStep& step) {
          (operand.type != Type::f32 || (operand.column != 0 && operand.column != 1));
 }
 
+bool is_staged(const AnyMatrix& output, Range columns) { return output.column != 1 && columns.size > 1; }
+
+PlaneStep plane_step(const MatrixStep& step, Matrix<const float> operand) {
+  return {step, operand.data, operand.row, operand.column == 0};
+}
+
 /// The size of a matrix without what broadcasting repeats.
 struct Extent {
   Extent(const AnyMatrix& matrix, Range all_rows, Range all_columns)
@@ -45,14 +51,14 @@ void scatter(int64_t rows, int64_t columns, const AnyMatrix& block, const AnyMat
 }
 
 /// A dense copy of an operand in `memory`, as f32.
-AnyMatrix gather(const AnyMatrix& operand, Extent extent, float* memory) {
+Matrix<const float> gather(const AnyMatrix& operand, Extent extent, float* memory) {
   const AnyMatrix dense = {memory, extent.columns, 1, Type::f32};
   if (extent.columns == 1) {
     copy_plane(1, extent.rows, operand.transposed(), dense);
   } else {
     copy_plane(extent.rows, extent.columns, operand, dense);
   }
-  return {memory, operand.row == 0 ? 0 : dense.row, operand.column == 0 ? 0 : 1, Type::f32};
+  return {memory, operand.row == 0 ? 0 : dense.row, operand.column == 0 ? 0 : 1};
 }
 
 int64_t half_of(int64_t size) { return size > cut_granule ? round_up(size / 2, cut_granule) : size / 2; }
@@ -68,6 +74,30 @@ void apply_in_halves(std::span<const MatrixStep> steps, Range rows, Range column
     apply_epilogue(steps, rows, {columns.begin, half}, values, output);
     apply_epilogue(steps, rows, {columns.begin + half, columns.size - half}, values.from(0, half), output);
   }
+}
+
+/// `apply_epilogue`, where the output or some operands pass through a buffer.
+[[gnu::noinline]] void apply_staged(std::span<const MatrixStep> steps, Range rows, Range columns,
+                                    const AnyMatrix& values, const AnyMatrix& output) {
+  const bool scatters = is_staged(output, columns);
+  int64_t room = scatters ? rows.size * columns.size : 0;
+  for (const MatrixStep& step : steps) room += is_staged(step) ? Extent(step.operand, rows, columns).room() : 0;
+  if (room > staged_floats) return apply_in_halves(steps, rows, columns, values, output);
+
+  alignas(cache_line) float memory[staged_floats];
+  float* unused = memory;
+  PlaneStep plane_steps[max_matrix_steps];
+  PlaneStep* end = plane_steps;
+  for (const MatrixStep& step : steps) {
+    const AnyMatrix operand = step.operand.from(rows.begin, columns.begin);
+    const Extent extent(operand, rows, columns);
+    *end++ = plane_step(step, is_staged(step) ? gather(operand, extent, unused) : operand.as<const float>());
+    if (is_staged(step)) unused += extent.room();
+  }
+  const AnyMatrix block = output.from(rows.begin, columns.begin);
+  const AnyMatrix result = scatters ? AnyMatrix{unused, columns.size, 1, output.type} : block;
+  kernels().epilogue.apply({rows.size, columns.size, values, result, plane_steps, end});
+  if (scatters) scatter(rows.size, columns.size, result, block);
 }
 
 }  // namespace
@@ -92,7 +122,8 @@ MatrixStep lower(const Step& step, const ConstView& output) {
           operand};
 }
 
-void apply_epilogue(std::span<const MatrixStep> steps, Range rows, Range columns, AnyMatrix values, AnyMatrix output) {
+void apply_epilogue(std::span<const MatrixStep> steps, Range rows, Range columns, const AnyMatrix& values,
+                    const AnyMatrix& output) {
   if (rows.size == 0 || columns.size == 0) return;
   const AnyMatrix block = output.from(rows.begin, columns.begin);
   if (steps.empty() && values.type == output.type) {
@@ -100,27 +131,14 @@ void apply_epilogue(std::span<const MatrixStep> steps, Range rows, Range columns
     return;
   }
 
-  const bool scatters = output.column != 1 && columns.size > 1;
-  int64_t room = scatters ? rows.size * columns.size : 0;
-  for (const MatrixStep& step : steps) room += is_staged(step) ? Extent(step.operand, rows, columns).room() : 0;
-  if (room > staged_floats) return apply_in_halves(steps, rows, columns, values, output);
-
-  alignas(cache_line) float memory[staged_floats];
-  float* free = memory;
   PlaneStep plane_steps[max_matrix_steps];
   PlaneStep* end = plane_steps;
   for (const MatrixStep& step : steps) {
-    AnyMatrix operand = step.operand.from(rows.begin, columns.begin);
-    if (is_staged(step)) {
-      const Extent extent(operand, rows, columns);
-      operand = gather(operand, extent, free);
-      free += extent.room();
-    }
-    *end++ = {step, static_cast<const float*>(operand.data), operand.row, operand.column == 0};
+    if (is_staged(step)) return apply_staged(steps, rows, columns, values, output);
+    *end++ = plane_step(step, step.operand.as<const float>().from(rows.begin, columns.begin));
   }
-  const AnyMatrix result = scatters ? AnyMatrix{free, columns.size, 1, output.type} : block;
-  kernels().epilogue.apply({rows.size, columns.size, values, result, plane_steps, end});
-  if (scatters) scatter(rows.size, columns.size, result, block);
+  if (is_staged(output, columns)) return apply_staged(steps, rows, columns, values, output);
+  kernels().epilogue.apply({rows.size, columns.size, values, block, plane_steps, end});
 }
 
 }  // namespace tenon::cpu

@@ -35,6 +35,7 @@ MatrixStep lower(const Step& step, const ConstView& output);
 ///
 /// `values` holds just that block, as f32 or i32, with contiguous rows. It may be that block of `output` itself, unless
 /// a step reads the output. `output` has any strides. With no steps, equal types keep their bits.
-void apply_epilogue(std::span<const MatrixStep> steps, Range rows, Range columns, AnyMatrix values, AnyMatrix output);
+void apply_epilogue(std::span<const MatrixStep> steps, Range rows, Range columns, const AnyMatrix& values,
+                    const AnyMatrix& output);
 
 }  // namespace tenon::cpu

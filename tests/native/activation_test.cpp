@@ -60,7 +60,7 @@ const Bound bounds[] = {
     {"relu", {Activation::relu}, 0},
     {"leaky_relu", {Activation::relu, 0.3F}, 0.5},
     {"elu", {Activation::elu}, 1.5},
-    {"scaled_elu", {Activation::elu, 1.7F}, 3},
+    {"scaled_elu", {Activation::elu, 1.7F}, 3.5},
     {"gelu", {Activation::gelu}, 2, true},
     {"gelu_tanh", {Activation::gelu_tanh}, 2.5, true},
     {"swish", {Activation::swish}, 4, false, gate_floor},

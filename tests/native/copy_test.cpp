@@ -48,6 +48,19 @@ TEST(Copy, PermutesLargeTensorsBoxByBox) {
   }
 }
 
+TEST(Copy, PacksGroupsOfTheDepthFromEitherOrder) {
+  for (const auto& [type, group] : {std::pair{Type::u8, 2}, {Type::u8, 4}, {Type::bf16, 2}, {Type::f32, 2}}) {
+    const Dims shape = {3, 25, 64, group};  // [columns / 64, depth / group, 64, group]
+    const Array values = random_integers(shape, 0, 255, group);
+    const int64_t depth = 25 * group;
+    for (const Dims& strides : {Dims{64, 192 * group, 1, 192}, Dims{64 * depth, group, depth, 1},
+                                Dims{-64 * depth, -group, depth, 1}, Dims{64 * (depth + 1), group, depth + 1, 1}}) {
+      EXPECT_NO_THROW(check_copy({type, shape, strides}, values, {type, shape}));
+      EXPECT_NO_THROW(check_copy({type, shape}, values, {type, shape, strides}));
+    }
+  }
+}
+
 TEST(Copy, KeepsANanWhosePayloadWouldRoundAway) {
   for (const std::uint32_t bits : {0x7f800001U, 0x7fffffffU, 0xffff8000U}) {
     for (std::size_t place = 0; place < 70; ++place) {

@@ -28,9 +28,9 @@ class ExactSteps {
  private:
   Step any_step(Draw& draw, const Dims& shape) {
     const int64_t choice = draw.integer(0, 7);
-    if (choice < 3) return Binary{draw.one_of({Binary::add, Binary::subtract, Binary::multiply}), tensor(draw, shape)};
-    if (choice == 3) {
-      return Binary{static_cast<Binary::Kind>(draw.integer(Binary::min, Binary::greater_equal)), tensor(draw, shape)};
+    if (choice <= 3) {
+      const int64_t kind = choice < 3 ? choice : draw.integer(Binary::min, Binary::greater_equal);
+      return Binary{static_cast<Binary::Kind>(kind), tensor(draw, shape)};
     }
     if (choice == 4) return Prelu{tensor(draw, shape)};
     if (choice == 5) return Accumulate{.scale = draw.one_of({1.0F, -2.0F}), .zero_point = draw.one_of({0, 3})};
@@ -42,7 +42,7 @@ class ExactSteps {
                                     {Activation::round}});
   }
 
-  View tensor(Draw& draw, const Dims& shape) {
+  const ConstView& tensor(Draw& draw, const Dims& shape) {
     const Dims own = draw.broadcast_from(shape);
     const Layout layout = draw.layout(draw.one_of(step_types), own);
     return tensors_.emplace_back(layout, random_integers(own, -2, 3, draw.seed())).view();

@@ -63,13 +63,22 @@ class Group {
   }
 
   template <class T>
+  TENON_INLINE void look_ahead(Matrix<T> matrix, int64_t bytes) const {
+    if (bytes == 0) return;
+    TENON_UNROLL
+    for (int r = 0; r < runs; ++r) prefetch_run<width * lanes>(start_of(r, matrix.data, matrix.row), bytes);
+  }
+
+  template <class T>
   TENON_INLINE void read(Matrix<T> from) {
+    look_ahead(from, plane_.values_ahead_bytes);
     for_each([&](F32& x, int r, int v)
                  TENON_LAMBDA { x = load(start_of(r, from.data, from.row) + v * lanes, extent_); });
   }
 
   template <class T>
   TENON_INLINE void write(Matrix<T> to) {
+    look_ahead(to, plane_.output_ahead_bytes);
     TENON_UNROLL
     for (int r = 0; r < runs; ++r) {
       if (r >= count_) break;

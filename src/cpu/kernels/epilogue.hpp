@@ -32,6 +32,9 @@ struct PlaneEpilogue {
   AnyMatrix output;
   const PlaneStep* first_step;
   const PlaneStep* end_step;
+  /// From an element to one that is worth prefetching by then; 0 for none.
+  int64_t values_ahead_bytes = 0;
+  int64_t output_ahead_bytes = 0;
 };
 
 struct EpilogueKernels {

@@ -79,14 +79,54 @@ TENON_INLINE F32 erf(F32 x) {
   return with_sign_of(x, select(a < 1.0F, below_one, 1.0F - rough_exp2(log2_erfc)));
 }
 
-/// From here on `normal_tail` is 0.
+// normal_tail(a) = erfc(a / sqrt(2)) / 2, for `a` in [0, normal_tail_end], where it has reached 0. The error is
+// absolute, and under 2^-23.
+#if defined(__AVX512F__)
+
+inline constexpr float normal_tail_end = 5.7F;
+
+// A register holds one coefficient of 16 polynomials, which takes fewer than half the products of the other form.
+TENON_INLINE F32 normal_tail(F32 a) {
+  constexpr float pieces_per_unit = 2.625F;
+  // Row k is the coefficient of t^k, where piece + t = a * pieces_per_unit and |t| <= 1/2.
+  static constexpr F32 coefficients[] = {
+      {0.5F, 0.3516193F, 0.22305843F, 0.12654896F, 0.06377815F, 0.028405512F, 0.011135488F, 0.0038303803F,
+       0.0011533109F, 0.0003033837F, 6.961753e-05F, 1.391856e-05F, 2.422079e-06F, 3.665618e-07F, 4.821465e-08F, 0.0F},
+      {-0.15197802F, -0.14134073F, -0.11369125F, -0.07909697F, -0.047595493F, -0.024771081F, -0.011150573F,
+       -0.004341327F, -0.0014619114F, -0.0004257874F, -0.00010726005F, -2.3369892e-05F, -4.4040203e-06F, -7.178209e-07F,
+       -1.0119467e-07F, 0.0F},
+      {6.440884e-08F, 0.010255438F, 0.01649892F, 0.017218089F, 0.013814712F, 0.008987392F, 0.0048547834F, 0.002205143F,
+       0.0008486241F, 0.0002780448F, 7.781749e-05F, 1.8647774e-05F, 3.832837e-06F, 6.7659647e-07F, 1.0268269e-07F,
+       0.0F},
+      {0.0036757148F, 0.0029225796F, 0.0011536076F, -0.00058565976F, -0.0015219128F, -0.0015746343F, -0.0011393728F,
+       -0.00064172107F, -0.00029306868F, -0.000110762674F, -3.5053425e-05F, -9.359063e-06F, -2.1188587e-06F,
+       -4.0823844e-07F, -6.711661e-08F, 0.0F},
+      {7.89705e-08F, -0.0003497632F, -0.0004785465F, -0.00035060637F, -0.00011442518F, 6.666651e-05F, 0.00012947875F,
+       0.00010937036F, 6.468744e-05F, 2.9659102e-05F, 1.0973604e-05F, 3.3452832e-06F, 8.5060293e-07F, 1.8184124e-07F,
+       3.286525e-08F, 0.0F},
+      {-7.929881e-05F, -5.325902e-05F, 2.7387166e-06F, 4.3194334e-05F, 4.6156336e-05F, 2.4372273e-05F, 2.1679712e-06F,
+       -8.179547e-06F, -8.564502e-06F, -5.2875353e-06F, -2.3994721e-06F, -8.5598646e-07F, -2.4766217e-07F,
+       -5.9115752e-08F, -1.1768193e-08F, 0.0F},
+  };
+  const F32 piece = fma(a, splat(pieces_per_unit), splat(rounding_bias));
+  const F32 t = fma(a, splat(pieces_per_unit), rounding_bias - piece);
+  const auto coefficient = [&](int k) TENON_LAMBDA { return look_up(coefficients[k], bits_as<I32>(piece)); };
+  F32 sum = coefficient(5);
+  TENON_UNROLL
+  for (int k = 4; k >= 0; --k) sum = fma(sum, t, coefficient(k));
+  return sum;
+}
+
+#else
+
 inline constexpr float normal_tail_end = 11;
 
-/// erfc(a / sqrt(2)) / 2, for `a` in [0, normal_tail_end]. The error is absolute, and under 2^-23.
 TENON_INLINE F32 normal_tail(F32 a) {
   return rough_exp2(polynomial(a, -1.0F, -1.1511052F, -0.45920852F, -0.05249524F, 0.007062099F, -0.00013594027F,
                                -0.00018658878F, 3.946318e-05F, -2.8420247e-06F));
 }
+
+#endif
 
 /// x^power for a positive and finite `x`. The logarithm is kept in double precision, since the power magnifies its
 /// error.

@@ -1,7 +1,7 @@
 #pragma once
 
 // Exact operations on floats, from which the elementary functions are built. An instruction set needs no line here:
-// each operation ends in a portable form.
+// what every target uses ends in a portable form.
 
 #include "cpu/simd/simd.hpp"
 
@@ -66,6 +66,13 @@ TENON_INLINE F32 times_power_of_two(F32 x, F32 n) {
   return x * bits_as<F32>(half << 23) * bits_as<F32>((fields - half) << 23);
 #endif
 }
+
+#if defined(__AVX512F__)
+/// The lanes of `table` that the last four bits of each index name.
+TENON_INLINE F32 look_up(F32 table, I32 index) {
+  return _mm512_maskz_permutexvar_ps(0xffff, bits_as<__m512i>(index), table);
+}
+#endif
 
 /// significand * 2^exponent
 struct Factored {
