@@ -14,7 +14,7 @@ struct MatmulOptions {
   /// Broadcasts to `c` as in NumPy.
   std::optional<ConstView> bias = {};
   float alpha = 1;
-  /// If it is zero, `c` is not read.
+  /// If it is zero, `c` is not read. Otherwise `c` has at most one scale and one zero point.
   float beta = 0;
   /// The scales of `a` and `b`, and the zero point of `b`, are constant along the depth. The zero point of `a` varies
   /// along its rows or along the depth, but not both.

@@ -27,6 +27,7 @@ struct Driver {
   void (*multiply_layer)(const LayerProduct& layer, const Context& context);
   /// sums[o] = (accumulate ? sums[o] : 0) + sum over n of matrix[n, o]
   void (*sum_rows)(const ConstView& matrix, const View& sums, bool accumulate, const Context& context);
+  void (*matmul)(const MatmulProblem& problem, const Context& context);
 };
 
 /// All that the CUDA library exports. Every function acts on the calling thread's current device.

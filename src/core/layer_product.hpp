@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/matmul_problem.hpp"
 #include "tenon/view.hpp"
 
 namespace tenon {
@@ -10,11 +11,15 @@ struct LayerProduct {
 
   Result result;             ///< The tensor that is written, as the product of the other two.
   const ConstView& src;      ///< [batch, inputs...]
-  const ConstView& weights;  ///< [outputs, inputs...], or if `packed` [blocks, inputs..., block]
+  const ConstView& weights;  ///< [outputs, inputs...], or if `packed` as `detail::Packing` has it
   const ConstView& dst;      ///< [batch, outputs]
+  /// Over the matrices of the product. A gradient has only a `beta`, of 0 or 1.
+  const Fusion& fusion;
   const ConstView* bias = nullptr;
   bool accumulate = false;
   bool packed = false;
+
+  const ConstView& written() const { return result == into_src ? src : result == into_weights ? weights : dst; }
 };
 
 }  // namespace tenon

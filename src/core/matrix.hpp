@@ -9,6 +9,9 @@ namespace tenon {
 struct Range {
   int64_t begin;
   int64_t size;
+
+  /// At most `most` of them, from `offset` past the first.
+  Range part(int64_t offset, int64_t most) const { return {begin + offset, min(most, size - offset)}; }
 };
 
 /// Element (i, j) is data[i * row + j * column].

@@ -2,6 +2,7 @@
 #include "cpu/copy.hpp"
 #include "cpu/getitem.hpp"
 #include "cpu/layer_product.hpp"
+#include "cpu/matmul.hpp"
 #include "cpu/prelu.hpp"
 
 namespace tenon {
@@ -15,6 +16,7 @@ constinit const Driver cpu_driver = {
     .getitem_backward = cpu::getitem_backward,
     .multiply_layer = cpu::multiply_layer,
     .sum_rows = cpu::sum_rows,
+    .matmul = cpu::matmul,
 };
 
 }  // namespace tenon

@@ -11,4 +11,7 @@ void multiply_layer(const LayerProduct& layer, const Context& context);
 
 void sum_rows(const ConstView& matrix, const View& sums, bool accumulate, const Context& context);
 
+/// Copies a layer's weights into the order of `detail::Packing`.
+void pack_weights(const ConstView& weights, const View& packed, const Context& context);
+
 }  // namespace tenon::cpu

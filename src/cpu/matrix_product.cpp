@@ -1,16 +1,21 @@
 #include "cpu/matrix_product.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <memory>
 #include <numeric>
 
+#include "core/memory.hpp"
 #include "core/threads.hpp"
-#include "cpu/copy.hpp"
-#include "cpu/kernels.hpp"
+#include "cpu/matrix_batch.hpp"
 #include "cpu/matrix_blocks.hpp"
 #include "tenon/detail/scratch.hpp"
 
 namespace tenon::cpu {
 namespace {
+
+// With this many whole products or chunks for each thread, one more or less hardly matters, and none is cut up.
+constexpr int64_t pieces_to_even_out = 6;
 
 /// Part `index` of `size`, cut into `parts` at multiples of `unit`.
 Range share_of(int64_t size, int64_t unit, int64_t parts, int64_t index) {
@@ -23,16 +28,16 @@ Range share_of(int64_t size, int64_t unit, int64_t parts, int64_t index) {
 class Grid {
  public:
   /// Takes the cut whose largest share costs least.
-  Grid(const MatrixProduct& product, const MatrixPlan& plan, const MatrixKernels& kernels, int64_t threads)
-      : product_(product), tile_(plan.form == MatrixPlan::dots ? kernels.dot : kernels.tile) {
+  Grid(const MatrixProduct& product, const MatrixPlan& plan, int64_t threads) : product_(product), tile_(plan.tile()) {
     // The tile form has strips of every height. No two threads should write to one cache line.
-    if (plan.form == MatrixPlan::tiles) tile_.rows = product.c.column == 1 ? wide_tile_rows : line_floats;
+    if (plan.form == MatrixPlan::tiles)
+      tile_.rows = product.c.column == 1 ? wide_tile_rows : cache_line / size_of(product.c.type);
     double least = HUGE_VAL;
     for (int64_t down = min(threads, divide_up(product.rows, tile_.rows)); down > 0; --down) {
       const int64_t across = min(threads / down, divide_up(product.columns, tile_.columns));
-      const double cost =
-          share_cost(share_of(product.rows, tile_.rows, down, 0).size,
-                     share_of(product.columns, tile_.columns, across, 0).size, product.depth / plan.chunks);
+      const double cost = share_cost(share_of(product.rows, tile_.rows, down, 0).size,
+                                     share_of(product.columns, tile_.columns, across, 0).size,
+                                     plan.arithmetic.words(product.depth) / plan.chunks);
       if (cost < least) {
         least = cost;
         down_ = down;
@@ -69,74 +74,135 @@ class Grid {
   int64_t across_ = 1;
 };
 
-/// c = (accumulate ? c : 0) + the sum of the chunks in order. Each is dense along the columns.
-void fold(const MatrixProduct& product, float* partial, int64_t chunks, int64_t stride, int threads) {
-  const auto unpack = kernels().matrix.unpack;
-  parallel_for(threads, product.rows, [&](int64_t begin, int64_t end) {
-    float* const total = partial + begin * stride;
-    for (int64_t chunk = 1; chunk < chunks; ++chunk) {
-      unpack(end - begin, product.columns, total + chunk * product.rows * stride, stride, {total, stride, 1}, true);
+/// A thread's own copy of a product, which it may move through the batch.
+class OwnProduct : public MatrixProduct {
+ public:
+  explicit OwnProduct(const MatrixProduct& product) : MatrixProduct(product) {
+    if (steps.empty()) return;
+    steps = {scratch_.take<MatrixStep>(std::ssize(steps)), steps.size()};
+    std::ranges::uninitialized_copy(product.steps, steps);
+  }
+
+ private:
+  detail::Scratch scratch_;
+};
+
+/// The sums of each chunk of the depth, for each item of the batch.
+struct Chunks {
+  Word* data;
+  int64_t count;
+  int64_t rows;
+  int64_t stride;
+
+  Word* at(int64_t item, int64_t chunk) const { return data + (item * count + chunk) * rows * stride; }
+};
+
+/// All of `product` that is a sum over the depth, written to `sums`.
+MatrixProduct linear_part(const MatrixProduct& product, Word* sums, int64_t stride) {
+  const auto& p = product;
+  const AnyMatrix c = {sums, stride, 1, is_byte(p.a.type) ? Type::i32 : Type::f32};
+  return {p.rows, p.columns, p.depth, p.a, p.b, c, p.b_panel, has_depth_zero(p) ? AnyMatrix{} : p.a_zero, p.b_zero};
+}
+
+/// Computes whole items on the calling thread. `product` is at the first of the batch.
+void multiply_items(MatrixProduct& product, const Batch& batch, const MatrixPlan& plan, Range items) {
+  Batch::Cursor cursor(batch, product, items.begin);
+  BlockWalk walk(product, plan, product.rows, product.columns);
+  for (int64_t left = items.size; left > 0; --left, cursor.next()) {
+    walk.run({0, product.rows}, {0, product.columns}, {0, plan.arithmetic.words(product.depth)});
+  }
+}
+
+/// Adds up the chunks in order, and finishes their sums.
+void fold(const MatrixProduct& product, const Batch& batch, const MatrixPlan& plan, const Chunks& chunks, int threads) {
+  const auto add = plan.arithmetic.integer() ? plan.kernels.add_integers : plan.kernels.add_floats;
+  parallel_for(threads, batch.count() * product.rows, [&](int64_t begin, int64_t end) {
+    OwnProduct item(product);
+    Batch::Cursor cursor(batch, item, begin / product.rows);
+    for (; begin < end; cursor.next()) {
+      const Range rows = Range{0, product.rows}.part(begin % product.rows, end - begin);
+      const auto sums_of = [&](int64_t chunk) {
+        return chunks.at(begin / product.rows, chunk) + rows.begin * chunks.stride;
+      };
+      const Matrix<Word> sums = {sums_of(0), chunks.stride, 1};
+      for (int64_t chunk = 1; chunk < chunks.count; ++chunk) {
+        add(rows.size, product.columns, {sums_of(chunk), chunks.stride, 1}, sums);
+      }
+      finish_sums(item, item.steps, rows, {0, product.columns}, sums);
+      begin += rows.size;
     }
-    unpack(end - begin, product.columns, total, stride, product.c.from(begin, 0), product.accumulate);
   });
 }
 
-/// c = bias, or zero without one.
-void assign_bias(const MatrixProduct& product, const Context& context) {
-  const Dims shape = {product.rows, product.columns};
-  const View c(product.c.data, shape, {product.c.row, product.c.column});
-  if (product.bias.data == nullptr) return fill(c, 0, context);
-  copy(ConstView(product.bias.data, shape, {product.bias.row, product.bias.column}), c, context);
+/// Shares out each item, chunk and rectangle.
+void multiply_shared(const MatrixProduct& product, const Batch& batch, const MatrixPlan& plan, int threads,
+                     const Context& context) {
+  detail::Scratch scratch;
+  Chunks chunks = {nullptr, plan.chunks, product.rows, round_up(product.columns, plan.kernels.lanes)};
+  const int64_t pieces = batch.count() * plan.chunks;
+  const int64_t chunk_words = plan.chunks > 1 ? pieces * chunks.rows * chunks.stride : 0;
+  chunks.data = scratch.take<Word>(chunk_words);
+  const Grid grid(product, plan, pieces >= pieces_to_even_out * threads ? 1 : threads / std::gcd(threads, pieces));
+  const int64_t words = plan.arithmetic.words(product.depth);
+  const int64_t per_item = plan.chunks * grid.count();
+
+  parallel_for(threads, batch.count() * per_item, [&](int64_t begin, int64_t end) {
+    OwnProduct item(product);
+    if (per_item == 1) return multiply_items(item, batch, plan, {begin, end - begin});
+    Batch::Cursor cursor(batch, item, begin / per_item);
+    for (int64_t task = begin; task < end; ++task) {
+      const int64_t chunk = task % per_item / grid.count();
+      const Range rows = grid.rows(task % grid.count());
+      const Range columns = grid.columns(task % grid.count());
+      const MatrixProduct part =
+          plan.chunks == 1 ? item : linear_part(item, chunks.at(task / per_item, chunk), chunks.stride);
+      BlockWalk(part, plan, rows.size, columns.size)
+          .run(rows, columns, share_of(words, plan.kernels.lanes, plan.chunks, chunk));
+      if ((task + 1) % per_item == 0) cursor.next();
+    }
+  });
+  if (plan.chunks > 1)
+    fold(product, batch, plan, chunks, threads_for(context, nanoseconds_to_move(chunk_words * word_bytes)));
+}
+
+/// An empty sum is one term of zero.
+void give_depth(MatrixProduct& product, Batch& batch) {
+  static constexpr Word zero = 0;
+  product.depth = 1;
+  product.b_panel = 0;
+  for (AnyMatrix* operand : {&product.a, &product.b}) *operand = {const_cast<Word*>(&zero), 0, 0, operand->type};
+  product.a_zero = product.b_zero = {};
+  batch.hold_factors();
 }
 
 }  // namespace
 
-void multiply(MatrixProduct product, const Context& context) {
-  if (product.rows == 0 || product.columns == 0) return;
-  if (product.rows == 1) product.bias.row = 0;
-  if (product.columns == 1) product.bias.column = 0;
-  const int64_t bias_stride = product.bias.row + product.bias.column;
-  if (product.depth == 0 || (bias_stride != 0 && bias_stride != 1)) {
-    if (!product.accumulate) assign_bias(product, context);
-    if (product.depth == 0) return;
-    product.bias = {};
-    product.accumulate = true;
-  }
-
-  const MatrixKernels& matrix = kernels().matrix;
-  const MatrixPlan plan = plan_product(product, matrix);
-  const int threads = threads_for(context, plan.nanoseconds);
-  if (threads == 1 && plan.chunks == 1) return multiply_blocks(product, plan, matrix);
-
-  detail::Scratch scratch;
-  const int64_t stride = round_up(product.columns, matrix.lanes);
-  float* const partial = plan.chunks > 1 ? scratch.take<float>(plan.chunks * product.rows * stride) : nullptr;
-  const Grid grid(product, plan, matrix, threads / std::gcd(threads, plan.chunks));
-  parallel_for(threads, plan.chunks * grid.count(), [&](int64_t begin, int64_t end) {
-    for (int64_t task = begin; task < end; ++task) {
-      const int64_t chunk = task / grid.count();
-      const Range rows = grid.rows(task % grid.count());
-      const Range columns = grid.columns(task % grid.count());
-      const Range depth = share_of(product.depth, matrix.lanes, plan.chunks, chunk);
-      MatrixProduct part = part_of(product, rows, columns, depth, matrix);
-      if (partial != nullptr) {
-        part.c = Matrix<float>{partial, stride, 1}.from(chunk * product.rows + rows.begin, columns.begin);
-        part.accumulate = false;
-      }
-      multiply_blocks(part, plan, matrix);
-    }
-  });
-  if (partial == nullptr) return;
-  const int64_t partial_bytes = plan.chunks * product.rows * stride * int64_t{sizeof(float)};
-  fold(product, partial, plan.chunks, stride, threads_for(context, nanoseconds_to_move(partial_bytes)));
+bool MatrixProduct::reads_c(std::span<const MatrixStep> among) const {
+  return std::ranges::any_of(addends, [&](const AnyMatrix& addend) { return addend.data == c.data; }) ||
+         std::ranges::any_of(among, [&](const MatrixStep& step) { return step.operand.data == c.data; });
 }
 
-int64_t panel_columns() { return kernels().matrix.tile.columns; }
+void MatrixProduct::move_fusion(int64_t row, int64_t column) {
+  a_zero = a_zero.from(row, 0);
+  b_zero = b_zero.from(0, column);
+  for (int slot = first_addend; slot < slots(); ++slot) (*this)[slot] = (*this)[slot].from(row, column);
+}
 
-// A narrow product, or one whose last vector would be mostly padding, is better served by the dot form.
-bool packing_pays(int64_t columns) {
-  const MatrixKernels& matrix = kernels().matrix;
-  return columns >= matrix.tile.columns && round_up(columns, matrix.lanes) - columns <= columns / 8;
+void MatrixProduct::transpose() {
+  std::swap(rows, columns);
+  std::swap(a, b);
+  std::swap(a_zero, b_zero);
+  for (int slot = 0; slot < slots(); ++slot) std::swap((*this)[slot].row, (*this)[slot].column);
+}
+
+void multiply(MatrixProduct& product, Batch& batch, const Context& context) {
+  if (product.rows == 0 || product.columns == 0) return;
+  if (product.depth == 0) give_depth(product, batch);
+  if (batch.count() > 1) batch.merge_into_rows(product);
+  const MatrixPlan plan = plan_product(product, batch, context.math_mode);
+  const int threads = threads_for(context, plan.nanoseconds);
+  if (threads > 1 || plan.chunks > 1) return multiply_shared(product, batch, plan, threads, context);
+  multiply_items(product, batch, plan, {0, batch.count()});
 }
 
 }  // namespace tenon::cpu

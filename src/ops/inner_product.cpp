@@ -1,12 +1,11 @@
 #include "tenon/detail/inner_product.hpp"
 
 #include <algorithm>
-#include <array>
+#include <numeric>
 
-#include "core/call.hpp"
-#include "core/loop_plan.hpp"
-#include "cpu/copy.hpp"
-#include "cpu/matrix_product.hpp"
+#include "core/epilogue.hpp"
+#include "cpu/layer_product.hpp"
+#include "ops/product.hpp"
 #include "tenon/detail/fail.hpp"
 
 namespace tenon {
@@ -27,17 +26,13 @@ struct Names {
 constexpr Names forward = {"inner_product", "src", "weights", "bias", "dst"};
 constexpr Names backward_data = {"inner_product_backward_data", "diff_src", "weights", "", "diff_dst"};
 constexpr Names backward_weights = {"inner_product_backward_weights", "src", "diff_weights", "diff_bias", "diff_dst"};
+constexpr FactorNames src_names = {"src", "src_quantization.scale", "src_quantization.zero_point"};
+constexpr FactorNames weights_names = {"weights", "weights_quantization.scale", "weights_quantization.zero_point"};
+constexpr FactorNames dst_names = {"dst", "dst_quantization.scale", "dst_quantization.zero_point"};
 
 void check_rank(const char* who, const char* name, const Dims& shape) {
   require(shape.size() >= 2 && shape.size() <= most_src_rank, who, name, " is ", shape, "; its rank must be 2 to ",
           most_src_rank);
-}
-
-void check_type(const char* who, const char* name, Type type, Device device) {
-  const bool on_cpu = device.kind == Device::Kind::cpu;
-  detail::require_support(type == Type::f32 || (!on_cpu && (type == Type::bf16 || type == Type::f16)), who, name,
-                          " is ", type,
-                          on_cpu ? "; on the CPU only f32 is supported" : "; on CUDA it must be f32, bf16 or f16");
 }
 
 void check_inputs(const Names& names, const Dims& src, const Dims& weights) {
@@ -47,8 +42,7 @@ void check_inputs(const Names& names, const Dims& src, const Dims& weights) {
           " but ", names.weights, " is ", weights, "; their input sizes, on all axes but the first, must match");
 }
 
-void check_layer(const Names& names, const Layout& src, Type weights_type, const Dims& weights, const Layout* bias,
-                 const Layout& dst, Device device) {
+void check_shapes(const Names& names, const Layout& src, const Dims& weights, const Layout* bias, const Layout& dst) {
   const char* const who = names.who;
   check_inputs(names, src.shape(), weights);
   require(dst.rank() == 2, who, names.dst, " is ", dst.shape(), "; its rank must be 2");
@@ -59,109 +53,132 @@ void check_layer(const Names& names, const Layout& src, Type weights_type, const
   if (bias != nullptr) {
     require(bias->rank() == 1 && bias->shape()[0] == weights[0], who, names.bias, " is ", bias->shape(), " but ",
             names.weights, " is ", weights, "; it must be a vector of ", weights[0]);
-    check_type(who, names.bias, bias->type(), device);
   }
-  check_type(who, names.src, src.type(), device);
-  check_type(who, names.weights, weights_type, device);
-  check_type(who, names.dst, dst.type(), device);
+}
+
+void check_backward(const Names& names, const Layout& src, const Layout& weights, const Layout* bias,
+                    const Layout& dst) {
+  check_shapes(names, src, weights.shape(), bias, dst);
+  check_float_type(names.who, names.src, src.type());
+  check_float_type(names.who, names.weights, weights.type());
+  check_float_type(names.who, names.dst, dst.type());
+  if (bias != nullptr) check_float_type(names.who, names.bias, bias->type());
 }
 
 void multiply_layer(const Call& call, const LayerProduct& layer, const Context& context) {
   if (layer.src.count() > 0 && layer.dst.count() > 0) return call.driver().multiply_layer(layer, context);
   // Every sum is empty.
-  const ConstView& result = *std::array{&layer.src, &layer.weights, &layer.dst}[layer.result];
-  const View view(const_cast<void*>(result.data()), result, result.device());
-  if (layer.bias != nullptr) return call.driver().copy(*layer.bias, view, context);
-  if (!layer.accumulate) call.driver().fill(view, 0, context);
+  const View result(const_cast<void*>(layer.written().data()), layer.written(), layer.written().device());
+  if (layer.result != LayerProduct::into_dst) {
+    if (!layer.accumulate) call.driver().fill(result, 0, context);
+  } else if (result.count() > 0) {
+    const ConstView a(nullptr, Layout(layer.src.type(), {result.shape()[0], 0}), result.device());
+    const ConstView b(nullptr, Layout(layer.weights.type(), {0, result.shape()[1]}), result.device());
+    call.driver().matmul({a, b, result, layer.fusion}, context);
+  }
 }
 
-void run_forward(const ConstView& src, const ConstView& weights, bool packed, const View& dst,
-                 const InnerProductOptions& options) {
-  const Call call(forward.who, options.context,
-                  {{"src", src, Argument::input},
-                   {"weights", weights, Argument::input},
-                   {"bias", options.bias, Argument::input},
-                   {"dst", dst, Argument::output}});
-  if (packed) call.require_cpu("weights in blocks");
-  multiply_layer(call, {LayerProduct::into_dst, src, weights, dst, or_null(options.bias), false, packed},
-                 options.context);
+/// The arguments of the forward pass, checked but for their memory.
+class CheckedForward {
+ public:
+  CheckedForward(const Layout& src, Type weights_type, const Dims& weights, const Layout& dst,
+                 const InnerProductOptions& options, Device device)
+      : options_(options),
+        src_(forward.who, src_names, options.src_quantization, src.type(), src.shape(), device),
+        weights_(forward.who, weights_names, options.weights_quantization, weights_type, weights, device),
+        dst_(forward.who, dst_names, options.dst_quantization, dst.type(), dst.shape(), device) {
+    check_shapes(forward, src, weights, or_null(options.bias), dst);
+    check_factor_types(forward.who, "src", src.type(), "weights", weights_type, device);
+    check_result_type(forward.who, "dst", dst.type(), device);
+    if (options.bias) check_result_type(forward.who, "bias", options.bias->type(), device);
+    if (!options.epilogue.empty()) check_epilogue(forward.who, options.epilogue, "dst", dst, device);
+
+    const int rank = src.rank();
+    src_.require_constant_scale(1, rank, "the inputs");
+    weights_.require_constant_scale(1, rank, "the inputs");
+    weights_.require_constant_zero_point(1, rank, "the inputs");
+    if (rank > 2 || (src_.zero_point && src_.zero_point->shape()[0] != 1)) {
+      src_.require_constant_zero_point(1, rank, rank > 2 ? "the inputs" : "either the batch or the inputs");
+    }
+    for (auto* part : {&src_.scale, &src_.zero_point}) keep_axes(*part, 0, 1);
+    for (auto* part : {&weights_.scale, &weights_.zero_point}) keep_axes(*part, 1, 0);
+  }
+
+  void run(const ConstView& src, const ConstView& weights, bool packed, const View& dst) const {
+    const Argument arguments[] = {{"src", src, Argument::input},
+                                  {"weights", weights, Argument::input},
+                                  {"bias", options_.bias, Argument::input},
+                                  {"dst", dst, Argument::output},
+                                  src_.scale_argument(),
+                                  src_.zero_point_argument(),
+                                  weights_.scale_argument(),
+                                  weights_.zero_point_argument(),
+                                  dst_.scale_argument(),
+                                  dst_.zero_point_argument()};
+    const Call call(forward.who, options_.context, arguments, options_.epilogue);
+    const Fusion fusion = {or_null(options_.bias), 1, 0, src_.fusion(), weights_.fusion(), dst_.fusion(),
+                           options_.epilogue};
+    multiply_layer(call, {LayerProduct::into_dst, src, weights, dst, fusion, fusion.bias, false, packed},
+                   options_.context);
+  }
+
+ private:
+  /// Leaves a matrix of these two axes of `part`, which has one element along any other.
+  static void keep_axes(std::optional<ConstView>& part, int rows, int columns) {
+    if (!part) return;
+    const Layout matrix(part->type(), {part->shape()[rows], part->shape()[columns]},
+                        {part->strides()[rows], part->strides()[columns]});
+    part = ConstView(part->data(), matrix, part->device());
+  }
+
+  const InnerProductOptions& options_;
+  QuantizationViews src_;
+  QuantizationViews weights_;
+  QuantizationViews dst_;
+};
+
+int64_t count_inputs(const Dims& shape) {
+  return std::accumulate(shape.begin() + 1, shape.end(), int64_t{1}, std::multiplies{});
 }
 
-/// Whether `packed` is dense, with its blocks outermost, a block's outputs innermost, and the input axes in any order.
-bool has_dense_blocks(const Layout& packed) {
-  if (packed.count() == 0) return true;
-  const Layout block(packed.type(), Dims(packed.shape().begin() + 1, packed.shape().end()),
-                     Dims(packed.strides().begin() + 1, packed.strides().end()));
-  const LoopPlan plan = plan_loops(block.shape(), {&block});
-  const bool adjacent = packed.shape()[0] == 1 || packed.strides()[0] == block.count();
-  return adjacent && block.strides()[block.rank() - 1] == 1 && plan.axes[0].size == block.count() &&
-         plan.offsets[0] == 0;
+detail::Packing packing_of(Type type, const Dims& weights, Device device) {
+  return detail::packing_for(type, count_inputs(weights), weights[0], device);
 }
 
-/// [blocks, inputs..., block] where packing pays, and otherwise the shape of `weights`.
+/// That of `weights` themselves where packing does not pay.
 Dims packed_shape(const ConstView& weights) {
   check_rank("PackedWeights", "weights", weights.shape());
-  check_type("PackedWeights", "weights", weights.type(), weights.device());
-  Dims shape = weights.shape();
-  const int64_t block =
-      detail::packed_block(weights.type(), shape[0], weights.count() / max(shape[0], 1), weights.device());
-  if (block == 0) return shape;
-  shape[0] = divide_up(shape[0], block);
-  shape.push_back(block);
-  return shape;
-}
-
-/// Copies `blocks` x `width` outputs into `packed`, from block `first` on.
-void pack_blocks(const ConstView& weights, const View& packed, int64_t first, int64_t blocks, int64_t width,
-                 const Context& context) {
-  const int last = weights.rank();
-  const int64_t block = packed.shape()[last];
-  Dims shape = packed.shape();
-  shape[0] = blocks;
-  shape[last] = width;
-  Dims strides = weights.strides();
-  strides.push_back(strides[0]);
-  strides[0] *= block;
-  cpu::copy(ConstView(weights.data<float>() + first * strides[0], shape, strides),
-            View(packed.data<float>() + first * packed.strides()[0], shape, packed.strides()), context);
+  check_factor_types("PackedWeights", "src", weights.type(), "weights", weights.type(), weights.device());
+  const auto [block, group] = packing_of(weights.type(), weights.shape(), weights.device());
+  if (block == 0) return weights.shape();
+  return {divide_up(weights.shape()[0], block), divide_up(count_inputs(weights.shape()), group), block, group};
 }
 
 }  // namespace
 
-void detail::check_inner_product(const Layout& src, const Layout& weights, const Layout* bias, const Layout& dst,
-                                 Device device) {
-  check_layer(forward, src, weights.type(), weights.shape(), bias, dst, device);
+void detail::check_inner_product(const Layout& src, const Layout& weights, const Layout& dst,
+                                 const InnerProductOptions& options, Device device) {
+  const CheckedForward checked(src, weights.type(), weights.shape(), dst, options, device);
 }
 
 void detail::check_inner_product_backward_data(const Layout& diff_dst, const Layout& weights, const Layout& diff_src,
-                                               Device device) {
-  check_layer(backward_data, diff_src, weights.type(), weights.shape(), nullptr, diff_dst, device);
+                                               Device /*device*/) {
+  check_backward(backward_data, diff_src, weights, nullptr, diff_dst);
 }
 
 void detail::check_inner_product_backward_weights(const Layout& src, const Layout& diff_dst, const Layout& diff_weights,
-                                                  const Layout* diff_bias, Device device) {
-  check_layer(backward_weights, src, diff_weights.type(), diff_weights.shape(), diff_bias, diff_dst, device);
-}
-
-int64_t detail::packed_block(Type type, int64_t outputs, int64_t inputs, Device device) {
-  return device.kind == Device::Kind::cpu && type == Type::f32 && inputs > 0 && cpu::packing_pays(outputs)
-             ? cpu::panel_columns()
-             : 0;
+                                                  const Layout* diff_bias, Device /*device*/) {
+  check_backward(backward_weights, src, diff_weights, diff_bias, diff_dst);
 }
 
 void detail::inner_product_packed(ConstView src, ConstView packed, View dst, const InnerProductOptions& options) {
-  const int64_t block = cpu::panel_columns();
+  check_rank(forward.who, "src", src.shape());
   require(dst.rank() == 2, forward.who, "dst is ", dst.shape(), "; its rank must be 2");
-  const int64_t outputs = dst.shape()[1];
-  require(packed.rank() > 2 && packed.shape()[0] == divide_up(outputs, block) &&
-              packed.shape()[packed.rank() - 1] == block && has_dense_blocks(packed),
-          forward.who, "the packed weights are ", packed.shape(), " with strides ", Listed{packed.strides()},
-          " but dst is ", dst.shape(), "; they must be ", divide_up(outputs, block), " dense blocks of ", block,
-          " outputs");
-  Dims weights(packed.shape().begin(), packed.shape().end() - 1);
-  weights[0] = outputs;
-  check_layer(forward, src, packed.type(), weights, or_null(options.bias), dst, src.device());
-  run_forward(src, packed, true, dst, options);
+  Dims weights = src.shape();
+  weights[0] = dst.shape()[1];
+  const CheckedForward checked(src, packed.type(), weights, dst, options, src.device());
+  check_packed(forward.who, "weights", packed, count_inputs(weights), weights[0]);
+  checked.run(src, packed, true, dst);
 }
 
 PackedWeights::PackedWeights(ConstView weights, const Context& context)
@@ -169,18 +186,8 @@ PackedWeights::PackedWeights(ConstView weights, const Context& context)
   const View packed = packed_.view();
   const Call call("PackedWeights", context,
                   {{"weights", weights, Argument::input}, {"packed", packed, Argument::output}});
-  if (packed.rank() == weights.rank()) {
-    call.driver().copy(weights, packed, context);
-    return;
-  }
-  const int64_t block = packed.shape()[weights.rank()];
-  const int64_t whole = shape_[0] / block;
-  pack_blocks(weights, packed, 0, whole, block, context);
-  if (const int64_t rest = shape_[0] % block; rest > 0) {
-    const int64_t block_floats = packed.strides()[0];
-    cpu::fill(View(packed.data<float>() + whole * block_floats, {block_floats}), 0, context);
-    pack_blocks(weights, packed, whole, 1, rest, context);
-  }
+  const bool packs = packing_of(weights.type(), shape_, weights.device()).block > 0;
+  (packs ? cpu::pack_weights : call.driver().copy)(weights, packed, context);
 }
 
 Dims inner_product_shape(const Dims& src, const Dims& weights) {
@@ -189,14 +196,13 @@ Dims inner_product_shape(const Dims& src, const Dims& weights) {
 }
 
 void inner_product(ConstView src, ConstView weights, View dst, const InnerProductOptions& options) {
-  detail::check_inner_product(src, weights, or_null(options.bias), dst, src.device());
-  run_forward(src, weights, false, dst, options);
+  CheckedForward(src, weights.type(), weights.shape(), dst, options, src.device()).run(src, weights, false, dst);
 }
 
 void inner_product(ConstView src, const PackedWeights& weights, View dst, const InnerProductOptions& options) {
-  check_layer(forward, src, weights.packed_.type(), weights.shape_, or_null(options.bias), dst, src.device());
   const ConstView packed = weights.packed_.view();
-  run_forward(src, packed, packed.rank() > src.rank(), dst, options);
+  CheckedForward(src, packed.type(), weights.shape_, dst, options, src.device())
+      .run(src, packed, packing_of(packed.type(), weights.shape_, packed.device()).block > 0, dst);
 }
 
 void inner_product_backward_data(ConstView diff_dst, ConstView weights, View diff_src,
@@ -206,7 +212,7 @@ void inner_product_backward_data(ConstView diff_dst, ConstView weights, View dif
                   {{"diff_dst", diff_dst, Argument::input},
                    {"weights", weights, Argument::input},
                    {"diff_src", diff_src, Argument::output}});
-  multiply_layer(call, {LayerProduct::into_src, diff_src, weights, diff_dst}, options.context);
+  multiply_layer(call, {LayerProduct::into_src, diff_src, weights, diff_dst, {}}, options.context);
 }
 
 void inner_product_backward_weights(ConstView src, ConstView diff_dst, View diff_weights,
@@ -218,7 +224,14 @@ void inner_product_backward_weights(ConstView src, ConstView diff_dst, View diff
                    {"diff_weights", diff_weights, Argument::output},
                    {"diff_bias", options.diff_bias, Argument::output}});
   if (options.diff_bias) call.driver().sum_rows(diff_dst, *options.diff_bias, options.accumulate, options.context);
-  multiply_layer(call, {LayerProduct::into_weights, src, diff_weights, diff_dst, nullptr, options.accumulate},
+  multiply_layer(call,
+                 {LayerProduct::into_weights,
+                  src,
+                  diff_weights,
+                  diff_dst,
+                  {.beta = options.accumulate ? 1.0F : 0.0F},
+                  nullptr,
+                  options.accumulate},
                  options.context);
 }
 

@@ -1,7 +1,7 @@
 #include "tenon/prelu.hpp"
 
 #include "core/call.hpp"
-#include "core/loop_plan.hpp"
+#include "ops/parameter.hpp"
 #include "tenon/detail/fail.hpp"
 #include "tenon/detail/prelu.hpp"
 
@@ -34,37 +34,10 @@ void check_like(const Target& target, const char* name, const Layout& tensor, co
   check_type(target, name, tensor);
 }
 
-int from_start(int axis, int rank) { return axis < 0 ? axis + rank : axis; }
-
 void check_inputs(const Target& target, const Layout& x, const Layout& alpha, std::optional<int> axis) {
-  const char* const who = target.who;
   check_type(target, "x", x);
   check_type(target, "alpha", alpha);
-  if (axis) {
-    require(-x.rank() <= *axis && *axis < x.rank(), who, "axis is ", *axis, " but x (", x.shape(), ") has ", x.rank(),
-            " axes");
-    const int64_t size = x.shape()[from_start(*axis, x.rank())];
-    require(alpha.count() == 1 || alpha.shape() == Dims{size}, who, "alpha is ", alpha.shape(), " but axis ", *axis,
-            " of x (", x.shape(), ") has size ", size, "; alpha must be a vector of that size, or a single element");
-  } else {
-    require(alpha.count() == 1 || (alpha.rank() == x.rank() && broadcasts_to(alpha.shape(), x.shape())), who,
-            "alpha is ", alpha.shape(), " but x is ", x.shape(),
-            "; alpha must be a single element, broadcast at the rank of x, or be a vector whose axis is given");
-  }
-}
-
-/// Checked slopes, or their gradient, with as many axes as the data.
-template <class AnyView>
-AnyView at_rank(const AnyView& slopes, int rank, std::optional<int> axis) {
-  if (slopes.rank() == rank && (!axis || rank == 1)) return slopes;
-  Dims shape;
-  Dims strides;
-  for (int i = 0; i < rank; ++i) {
-    const bool along = slopes.count() != 1 && i == from_start(*axis, rank);
-    shape.push_back(along ? slopes.shape()[0] : 1);
-    strides.push_back(along ? slopes.strides()[0] : 0);
-  }
-  return {slopes.data(), Layout(slopes.type(), shape, strides), slopes.device()};
+  check_parameter(target.who, "alpha", alpha, "x", x.shape(), axis);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "cpu/kernels/matrix_dot.hpp"
 #include "cpu/kernels/matrix_pack.hpp"
+#include "cpu/kernels/matrix_sums.hpp"
 #include "cpu/kernels/matrix_tile.hpp"
 
 namespace tenon::cpu::TENON_TARGET {
@@ -13,58 +14,39 @@ namespace {
 constexpr int least_tall_rows = 4;
 
 /// A strip of whole panels.
-template <int rows>
-void multiply_body(const MatrixProduct& strip, Block& block, bool packing) {
-  if constexpr (rows >= least_tall_rows) {
-    if (packing) return multiply_tile_strip<rows, panel_vectors, TileAccess::packing>(strip, block);
-    const bool dense = strip.a.column == 1 && strip.b.row == panel_columns;
-    if (dense) return multiply_tile_strip<rows, panel_vectors, TileAccess::dense>(strip, block);
-  }
-  if constexpr (rows <= wide_tile_rows) {
+template <class Arithmetic, int rows>
+void multiply_body(const Block& block, const Strip& strip, bool packing) {
+  constexpr bool wide = Arithmetic::b_bytes == word_bytes;
+  constexpr bool any_strides = std::is_same_v<Arithmetic, Floats>;
+  if constexpr (wide && rows >= least_tall_rows) {
+    if constexpr (any_strides) {
+      if (packing) return multiply_tile_strip<Arithmetic, rows, panel_vectors, TileAccess::packing>(block, strip);
+      if (block.a.column != word_bytes || strip.b.row != panel_row_bytes) {
+        return multiply_tile_strip<Arithmetic, rows, panel_vectors, TileAccess::strided>(block, strip);
+      }
+    }
+    multiply_tile_strip<Arithmetic, rows, panel_vectors, TileAccess::dense>(block, strip);
+  } else if constexpr (rows <= wide_tile_rows) {
     // Several panels at once: enough sums to hide their latency, and more streams for the hardware to prefetch.
-    constexpr int vectors = wide_tile_panels / rows * panel_vectors;
-    MatrixProduct wide = strip;
-    const MatrixProduct rest = split_edge<vectors * lanes, panel_columns>(wide);
-    multiply_tile_strip<rows, vectors, TileAccess::strided>(wide, block);
-    multiply_tile_strip<rows, panel_vectors, TileAccess::strided>(rest, block);
+    constexpr int panels = wide_tile_panels / rows;
+    const int64_t done = strip.columns.size / (panels * panel_columns) * panels;
+    Strip part = strip;
+    part.columns.size = done * panel_columns;
+    if (done > 0) multiply_tile_strip<Arithmetic, rows, panels * panel_vectors, TileAccess::strided>(block, part);
+    part.columns = {part.columns.size, strip.columns.size - part.columns.size};
+    part.b.data += done * strip.b_panel;
+    if (part.columns.size > 0) multiply_tile_strip<Arithmetic, rows, panel_vectors, TileAccess::strided>(block, part);
   } else {
-    multiply_tile_strip<rows, panel_vectors, TileAccess::strided>(strip, block);
+    multiply_tile_strip<Arithmetic, rows, panel_vectors, TileAccess::strided>(block, strip);
   }
 }
 
 /// A strip of less than one panel.
-template <int rows>
-void multiply_edge(const MatrixProduct& strip, Block& block) {
-  with_constant<panel_vectors>(divide_up(strip.columns, lanes), [&](auto vectors) {
-    multiply_tile_strip<rows, decltype(vectors)::value, TileAccess::edge>(strip, block);
+template <class Arithmetic, int rows>
+void multiply_edge(const Block& block, const Strip& strip) {
+  with_constant<panel_vectors>(divide_up(strip.columns.size, lanes), [&](auto vectors) {
+    multiply_tile_strip<Arithmetic, rows, decltype(vectors)::value, TileAccess::edge>(block, strip);
   });
-}
-
-void read_panels(MatrixProduct& strip, const float* panels, int64_t width) {
-  strip.b = {panels, width, 1};
-  strip.b_panel = width * strip.depth;
-}
-
-/// Packs what needs it, and points both parts at their panels. Returns whether the body is left for its first strip to
-/// pack, which costs less than a pass of its own.
-bool prepare_panels(const Block& block, MatrixProduct& body, MatrixProduct& edge) {
-  if (block.b_panel != 0) return false;
-  if (edge.columns > 0 && (block.panels != Panels::in_place || edge.columns % lanes != 0)) {
-    float* const panel = block.packed_b + body.columns * block.depth;
-    const int64_t width = round_up(edge.columns, lanes);
-    if (block.panels != Panels::packed) pack(block.depth, edge.columns, edge.b, panel, width);
-    read_panels(edge, panel, width);
-  }
-  body.b_panel = panel_columns;
-  if (block.panels == Panels::in_place) return false;
-  if (block.panels == Panels::to_pack) {
-    if (block.b.column == 1 && block.rows >= least_tall_rows) return true;
-    for (int64_t j = 0; j < body.columns; j += panel_columns) {
-      pack(block.depth, panel_columns, block.b.from(0, j), block.packed_b + j * block.depth, panel_columns);
-    }
-  }
-  read_panels(body, block.packed_b, panel_columns);
-  return false;
 }
 
 /// The height of the next strip. The last few share the shortfall, since a very short one would wait for its loads.
@@ -75,44 +57,53 @@ int64_t strip_rows(int64_t left) {
   return rows;
 }
 
-void multiply_tiles(Block& block) {
-  MatrixProduct body = block;
-  MatrixProduct edge = split_edge<panel_columns>(body);
-  bool packing = prepare_panels(block, body, edge);
-  for (int64_t left = block.rows; left > 0; left -= body.rows) {
-    body.rows = edge.rows = strip_rows(left);
-    with_constant<tile_rows>(body.rows, [&](auto rows) {
-      if (body.columns > 0) multiply_body<decltype(rows)::value>(body, block, packing);
-      if (edge.columns > 0) multiply_edge<decltype(rows)::value>(edge, block);
+template <class Arithmetic>
+void multiply_tiles(const Block& block) {
+  const int64_t whole = block.columns / panel_columns * panel_columns;
+  Strip body = {0, {0, whole}, block.b, block.b_panel};
+  Strip edge = {0, {whole, block.columns - whole}, block.b_edge, 0};
+  for (bool packing = block.packed_b != nullptr; body.row < block.rows; packing = false) {
+    const int64_t height = strip_rows(block.rows - body.row);
+    with_constant<tile_rows>(height, [&](auto rows) {
+      if (body.columns.size > 0) multiply_body<Arithmetic, decltype(rows)::value>(block, body, packing);
+      if (edge.columns.size > 0) multiply_edge<typename Arithmetic::Wide, decltype(rows)::value>(block, edge);
     });
-    if (packing) read_panels(body, block.packed_b, panel_columns);
-    packing = false;
-    step_down(body);
-    step_down(edge);
+    if (packing) {
+      body.b = {reinterpret_cast<const std::byte*>(block.packed_b), panel_row_bytes, word_bytes};
+      body.b_panel = block.depth * panel_row_bytes;
+    }
+    edge.row = body.row += height;
   }
 }
 
-template <int rows, int columns>
-void multiply_dots_by(Block& block) {
-  MatrixProduct body = block;
-  MatrixProduct edge = split_edge<columns>(body);
-  for (int64_t left = block.rows; left > 0; left -= rows) {
-    body.rows = edge.rows = min(left, rows);
-    if (body.columns > 0) multiply_dot_strip<rows, columns>(body, current_lookahead(block));
-    if (edge.columns > 0) {
-      with_constant<max(columns - 1, 1)>(edge.columns, [&](auto width) {
-        multiply_dot_strip<rows, decltype(width)::value>(edge, current_lookahead(block));
+template <class Arithmetic, int rows, int columns>
+void multiply_dots_by(const Block& block) {
+  const Range body = {0, block.rows / rows * rows};
+  const Range edge = {body.size, block.rows - body.size};
+  for (int64_t column = 0; column < block.columns; column += columns) {
+    const Range across = {column, min(columns, block.columns - column)};
+    if (body.size > 0) multiply_dot_strip<Arithmetic, rows, columns>(block, body, across);
+    if (edge.size > 0) {
+      with_constant<max(rows - 1, 1)>(edge.size, [&](auto height) {
+        multiply_dot_strip<Arithmetic, decltype(height)::value, columns>(block, edge, across);
       });
     }
-    step_down(body);
-    step_down(edge);
   }
 }
 
-// A single column needs more rows to hide the latency of its sums.
-void multiply_dots(Block& block) {
-  if (block.columns == 1) return multiply_dots_by<8, 1>(block);
-  multiply_dots_by<dot_rows, dot_columns>(block);
+// A single row needs more columns to hide the latency of its sums.
+template <class Arithmetic>
+void multiply_dots(const Block& block) {
+  if (block.rows == 1) return multiply_dots_by<Arithmetic, 1, 8>(block);
+  multiply_dots_by<Arithmetic, dot_rows, dot_columns>(block);
+}
+
+template <class Arithmetic, bool tiles = true, bool dots = tiles>
+constexpr WordKernels kernels_of() {
+  WordKernels forms{};
+  if constexpr (tiles) forms.multiply_tiles = multiply_tiles<Arithmetic>;
+  if constexpr (dots) forms.multiply_dots = multiply_dots<Arithmetic>;
+  return forms;
 }
 
 }  // namespace
@@ -120,11 +111,24 @@ void multiply_dots(Block& block) {
 extern constinit const MatrixKernels matrix_kernels{
     .lanes = lanes,
     .tile = {tile_rows, panel_columns, tile_turn},
-    .multiply_tiles = multiply_tiles,
     .dot = {dot_rows, dot_columns, dot_turn},
-    .multiply_dots = multiply_dots,
-    .pack = pack,
-    .unpack = unpack,
+    .least_packing_rows = least_tall_rows,
+    .reads_ragged_edges = reads_ragged_edges,
+    .quad_type = type_of<QuadByte>,
+    .floats = kernels_of<Floats>(),
+    .bf16_pairs = kernels_of<Bf16Pairs, has_bf16_pairs>(),
+    .short_pairs = kernels_of<ShortPairs>(),
+    .byte_quads = kernels_of<ByteQuads<false>, has_byte_quads>(),
+    .mirrored_quads = kernels_of<ByteQuads<true>, false, (has_byte_quads && std::is_unsigned_v<QuadByte>)>(),
+    .floats_by_bf16 = kernels_of<Widening<Floats, BFloat16>>(),
+    .floats_by_f16 = kernels_of<Widening<Floats, Float16>>(),
+    .short_pairs_by_i8 = kernels_of<Widening<ShortPairs, int8_t>>(),
+    .packers = packers,
+    .move_words = move_words,
+    .unzip_bf16 = unzip_bf16,
+    .add_floats = add_terms<F32>,
+    .add_integers = add_terms<U32>,
+    .subtract_products = subtract_products,
 };
 
 }  // namespace tenon::cpu::TENON_TARGET

@@ -1,8 +1,20 @@
 #pragma once
 
-#include "core/matrix_product.hpp"
+#include <cstddef>
+
+#include "core/matrix.hpp"
 
 namespace tenon::cpu {
+
+/// The matrix kernels see only 32-bit words. A word of an operand holds one or more neighbouring terms of the depth,
+/// and a word of `c` holds a sum: an f32, or an i32 that wraps.
+using Word = std::int32_t;
+inline constexpr int64_t word_bytes = sizeof(Word);
+
+enum class WordFormat { f32, bf16_pair, i16_pair, byte_quad };
+
+/// An operand's words, at strides in bytes. They need no alignment.
+using WordMatrix = Matrix<const std::byte>;
 
 /// Memory that later kernels will read, which the running one fetches a few cache lines at a time as it computes.
 struct Lookahead {
@@ -18,19 +30,27 @@ struct Lookahead {
 inline constexpr int wide_tile_rows = 2;
 inline constexpr int wide_tile_panels = 4;
 
-/// Where the tile form finds `b`.
-enum class Panels {
-  in_place,  ///< In `b`, whose rows are contiguous. Only a ragged edge passes through `packed_b`.
-  to_pack,   ///< In `b`, and it leaves a copy in `packed_b`.
-  packed,    ///< In `packed_b`, where an earlier block left it.
-};
+/// c = (accumulate ? c : 0) + bias + a * b, for a product that is sized to the caches
+struct Block {
+  int64_t rows;
+  int64_t columns;
+  int64_t depth;  ///< In words.
+  WordMatrix a;
+  WordMatrix b;
+  Matrix<Word> c;
+  /// Null with no strides, or a vector along the rows or the columns: its other stride is 0.
+  Matrix<const Word> bias = {};
+  bool accumulate = false;
+  /// Two of them, fetched one after the other; or null.
+  Lookahead* lookahead = nullptr;
 
-/// A product that is sized to the caches.
-struct Block : MatrixProduct {
-  Lookahead lookahead[2] = {};  ///< Fetched one after the other.
-  bool fetches_c = false;       ///< Whether each tile prefetches its part of `c`.
-  Panels panels = Panels::in_place;
-  float* packed_b = nullptr;  ///< Has room for whole panels. Not needed if `b` came packed.
+  // The rest is for the tile form, whose `b` is cut into panels as wide as a tile.
+
+  int64_t b_panel = 0;     ///< The bytes from one to the next.
+  WordMatrix b_edge = {};  ///< The columns past the last whole one.
+  /// If set, the first tile to read a panel of f32 leaves a dense copy here, and the others read that.
+  Word* packed_b = nullptr;
+  bool fetches_c = false;  ///< Whether each tile prefetches its part of `c`.
 };
 
 /// The part of `c` that a kernel keeps in registers, and how much depth one turn of its loop covers.
@@ -40,22 +60,59 @@ struct TileShape {
   int64_t depth;
 };
 
+/// The two forms of the product, for one way to multiply words. Null where the target has none.
+struct WordKernels {
+  /// Has its vectors along the rows of `c`, which are contiguous, as is a bias that runs along them. Each sum starts
+  /// from the bias and takes its terms in order. But for f32, the rows of `a` are contiguous and the panels are dense.
+  void (*multiply_tiles)(const Block&);
+  /// Has its vectors along the depth, where `a` and `b` are contiguous. Each lane sums its own terms.
+  void (*multiply_dots)(const Block&);
+};
+
+/// Turns `lines` x `depth` elements into words. Each run of `to` is padded with zeros to a whole vector.
+struct WordPackers {
+  /// The depth is contiguous, and stays so: `to` has a run for each line.
+  void (*along)(int64_t lines, int64_t depth, const void* from, int64_t from_line, Word* to, int64_t to_line);
+  /// The lines are contiguous, and stay so: `to` has a run for each word of the depth.
+  void (*across)(int64_t lines, int64_t depth, const void* from, int64_t from_term, Word* to, int64_t to_word);
+};
+
 struct MatrixKernels {
   int64_t lanes;
-
-  /// The tile form has its vectors along the rows of `c`, which are contiguous, as is a bias that runs along them.
-  /// Each sum starts from the bias and takes its terms in order.
   TileShape tile;
-  void (*multiply_tiles)(Block&);
-
-  /// The dot form has its vectors along the depth, where `a` and `b` are contiguous. Each lane sums its own terms.
   TileShape dot;
-  void (*multiply_dots)(Block&);
+  /// The fewest rows of a block that can fill `Block::packed_b`.
+  int64_t least_packing_rows;
+  /// Whether an edge of f32 may end inside a vector. Any other is padded.
+  bool reads_ragged_edges;
+  /// The type of `a` in `byte_quads`, whose `b` is i8.
+  Type quad_type;
 
+  WordKernels floats;
+  WordKernels bf16_pairs;
+  WordKernels short_pairs;
+  WordKernels byte_quads;
+  WordKernels mirrored_quads;  ///< With the two types exchanged. It has only the dot form.
+
+  // These widen `b` as they read it, so that its words take two bytes. Its edge is wide already.
+  WordKernels floats_by_bf16;
+  WordKernels floats_by_f16;
+  WordKernels short_pairs_by_i8;
+
+  /// With `flip`, bytes move by 128 into the type of the other sign.
+  WordPackers (*packers)(Type from, WordFormat to, bool flip);
   /// to = from, where each row of `to` is contiguous and is padded with zeros to a whole vector.
-  void (*pack)(int64_t rows, int64_t columns, Matrix<const float> from, float* to, int64_t to_row);
-  /// to = (accumulate ? to : 0) + from, where `from` is laid out as `pack` leaves it.
-  void (*unpack)(int64_t rows, int64_t columns, const float* from, int64_t from_row, Matrix<float> to, bool accumulate);
+  void (*move_words)(int64_t rows, int64_t columns, WordMatrix from, Word* to, int64_t to_row);
+  /// Rows 2i and 2i + 1 of `to` are the bf16 pairs in row i of `from`, as f32. `columns` is whole vectors.
+  void (*unzip_bf16)(int64_t rows, int64_t columns, WordMatrix from, Word* to, int64_t to_row);
+
+  // In the rest, the rows of `sums` are contiguous.
+
+  /// sums += terms
+  void (*add_floats)(int64_t rows, int64_t columns, Matrix<const Word> terms, Matrix<Word> sums);
+  void (*add_integers)(int64_t rows, int64_t columns, Matrix<const Word> terms, Matrix<Word> sums);
+  /// sums[i, j] -= x[i] * y[j], in integers
+  void (*subtract_products)(int64_t rows, int64_t columns, const Word* x, const Word* y, Matrix<Word> sums);
 };
 
 }  // namespace tenon::cpu

@@ -1,47 +1,48 @@
 #pragma once
 
-// The dot form of the matrix product: rows of `a` times columns of `b`, both read in place along the depth.
+// The dot form of the matrix product: a few rows of `a` times columns of `b`, both read along the depth.
 
 #include "cpu/kernels/matrix_strip.hpp"
 
 namespace tenon::cpu::TENON_TARGET {
 
-// The sums, one vector of each column and one of a row fill the registers.
-inline constexpr int dot_rows = registers == 32 ? 6 : 4;
-inline constexpr int dot_columns = registers == 32 ? 4 : 3;
+// The sums, one vector of each row and one of a column fill the registers.
+inline constexpr int dot_rows = registers == 32 ? 4 : 3;
+inline constexpr int dot_columns = registers == 32 ? 6 : 4;
 inline constexpr int dot_turn = 4 * lanes;
 
 /// Lane i of the result is the sum of the lanes of x[i * width]. Every sum is taken in the same order.
-template <int width = 1>
-TENON_INLINE F32 sum_each(const F32* x, int count) {
+template <int width = 1, class Sum>
+TENON_INLINE Sum sum_each(const Sum* x, int count) {
   if constexpr (width == lanes) {
     return x[0];
   } else {
-    const F32 even = sum_each<2 * width>(x, count);
-    const F32 odd = width < count ? sum_each<2 * width>(x + width, count - width) : even;
+    const Sum even = sum_each<2 * width>(x, count);
+    const Sum odd = width < count ? sum_each<2 * width>(x + width, count - width) : even;
     return shuffle<Blocks<width, 0>>(even, odd) + shuffle<Blocks<width, 1>>(even, odd);
   }
 }
 
-/// totals[i * columns + j] = the dot product of a[i] and column j of `b`
+/// totals[j * rows + i] = the dot product of row i of `a` and b[j]
 ///
 /// Never inlined: the constants of the shuffles would then hold registers all through the loop.
-template <int rows, int columns>
-[[gnu::noinline]] void dot_tile(int64_t depth, const float* const (&a)[rows], const float* b, int64_t b_column,
-                                Lookahead& lookahead, float* totals) {
+template <class Arithmetic, int rows, int columns>
+[[gnu::noinline]] void dot_tile(int64_t depth, const std::byte* a, int64_t a_row, const std::byte* const (&b)[columns],
+                                Lookahead& lookahead, typename Arithmetic::Sum* totals) {
+  using Sum = typename Arithmetic::Sum;
   constexpr int count = rows * columns;
-  F32 sums[count];
+  Sum sums[count];
   TENON_UNROLL
-  for (F32& sum : sums) sum = F32{};
+  for (Sum& sum : sums) sum = Sum{};
   const auto step = [&](int64_t k, auto extent) __attribute__((always_inline)) {
-    F32 factors[columns];
+    I32 factors[rows];
     TENON_UNROLL
-    for (int j = 0; j < columns; ++j) factors[j] = load(b + j * b_column + k, extent);
+    for (int i = 0; i < rows; ++i) factors[i] = load_words(a + i * a_row + k * word_bytes, extent);
     TENON_UNROLL
-    for (int i = 0; i < rows; ++i) {
-      const F32 row = load(a[i] + k, extent);
+    for (int j = 0; j < columns; ++j) {
+      const I32 column = Arithmetic::load_b(b[j] + k * Arithmetic::b_bytes, extent);
       TENON_UNROLL
-      for (int j = 0; j < columns; ++j) multiply_add(sums[i * columns + j], row, factors[j]);
+      for (int i = 0; i < rows; ++i) Arithmetic::multiply_add(sums[j * rows + i], factors[i], column);
     }
   };
   int64_t k = 0;
@@ -53,28 +54,34 @@ template <int rows, int columns>
 #pragma GCC unroll 1
   for (; k < depth; k += lanes) step(k, Part(min(lanes, depth - k)));
   TENON_UNROLL
-  for (int i = 0; i < count; i += lanes) store(totals + i, sum_each(sums + i, count - i));
+  for (int i = 0; i < count; i += lanes) totals[i / lanes] = sum_each(sums + i, count - i);
 }
 
-/// One row of tiles, each `columns` wide.
-template <int rows, int columns>
-void multiply_dot_strip(const MatrixProduct& strip, Lookahead& lookahead) {
-  // A short strip repeats its last row, and drops those sums.
-  const float* a[rows];
-  for (int i = 0; i < rows; ++i) a[i] = strip.a.at(min(i, strip.rows - 1), 0);
+/// One column of tiles, each `rows` high, over `down`.
+template <class Arithmetic, int rows, int columns>
+void multiply_dot_strip(const Block& block, Range down, Range across) {
+  using Sum = typename Arithmetic::Sum;
+  using Total = std::remove_reference_t<decltype(std::declval<Sum&>()[0])>;
+  // A narrow strip repeats its last column, and drops those sums.
+  const std::byte* b[columns];
+  for (int j = 0; j < columns; ++j) b[j] = block.b.at(0, across.begin + min(j, across.size - 1));
+  Lookahead none;
+  Lookahead& lookahead = current_lookahead(block, none);
 
-  for (int64_t column = 0; column < strip.columns; column += columns) {
-    float totals[round_up(rows * columns, lanes)];
-    dot_tile<rows, columns>(strip.depth, a, strip.b.at(0, column), strip.b.column, lookahead, totals);
-    const Matrix<const float> bias = strip.bias.from(0, column);
-    const Matrix<float> c = strip.c.from(0, column);
+  for (int64_t row = down.begin; row < down.begin + down.size; row += rows) {
+    Sum totals[divide_up(rows * columns, lanes)];
+    dot_tile<Arithmetic, rows, columns>(block.depth, block.a.at(row, 0), block.a.row, b, lookahead, totals);
+    const Matrix<const Word> bias = block.bias.from(row, across.begin);
+    const Matrix<Word> c = block.c.from(row, across.begin);
+    const bool accumulate = block.accumulate;
 #pragma GCC unroll 1
-    for (int64_t i = 0; i < strip.rows; ++i) {
+    for (int64_t j = 0; j < across.size; ++j) {
       TENON_UNROLL
-      for (int j = 0; j < columns; ++j) {
-        float total = totals[i * columns + j];
-        if (bias.data != nullptr) total += *bias.at(i, j);
-        *c.at(i, j) = strip.accumulate ? total + *c.at(i, j) : total;
+      for (int i = 0; i < rows; ++i) {
+        auto total = bits_as<Total>(load_word(advance(totals, (j * rows + i) * word_bytes)));
+        if (bias.data != nullptr) total += bits_as<Total>(load_word(bias.at(i, j)));
+        if (accumulate) total += bits_as<Total>(load_word(c.at(i, j)));
+        __builtin_memcpy(c.at(i, j), &total, sizeof total);
       }
     }
   }

@@ -1,14 +1,12 @@
 #pragma once
 
-// What both forms of the matrix product share. Each walks a block in strips, one tile high.
+// What both forms of the matrix product share. Each walks a block in strips of tiles.
 
-#include "cpu/kernels/matrix.hpp"
-#include "cpu/simd/simd.hpp"
+#include "cpu/kernels/matrix_words.hpp"
 
 namespace tenon::cpu::TENON_TARGET {
 
 inline constexpr int line_bytes = 64;
-inline constexpr int line_floats = line_bytes / sizeof(float);
 
 /// Fetches one turn's lines into L2.
 TENON_INLINE void fetch(Lookahead& ahead) {
@@ -27,26 +25,9 @@ TENON_INLINE void fetch(Lookahead& ahead) {
   ahead.line = line;
 }
 
-/// The lookahead that the next strip should serve.
-TENON_INLINE Lookahead& current_lookahead(Block& block) { return block.lookahead[block.lookahead[0].runs > 0 ? 0 : 1]; }
-
-/// Moves on to the rows below those just done.
-TENON_INLINE void step_down(MatrixProduct& strip) {
-  strip.a = strip.a.from(strip.rows, 0);
-  strip.c = strip.c.from(strip.rows, 0);
-  strip.bias = strip.bias.from(strip.rows, 0);
-}
-
-/// Cuts off and returns the columns past the last multiple of `width`. Panels of `b` are `panel_width` wide.
-template <int width, int panel_width = width>
-TENON_INLINE MatrixProduct split_edge(MatrixProduct& strip) {
-  MatrixProduct edge = strip;
-  edge.columns = strip.columns % width;
-  strip.columns -= edge.columns;
-  edge.b.data += strip.b_panel == 0 ? strip.columns * strip.b.column : strip.columns / panel_width * strip.b_panel;
-  edge.c = strip.c.from(0, strip.columns);
-  edge.bias = strip.bias.from(0, strip.columns);
-  return edge;
+/// The lookahead that the next strip should serve, or `none`.
+TENON_INLINE Lookahead& current_lookahead(const Block& block, Lookahead& none) {
+  return block.lookahead == nullptr ? none : block.lookahead[block.lookahead[0].runs > 0 ? 0 : 1];
 }
 
 /// Calls `visit` with `value`, which is in [1, most], as a compile-time constant.

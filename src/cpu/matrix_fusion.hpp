@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/matmul_problem.hpp"
+#include "cpu/matrix_batch.hpp"
+
+namespace tenon::cpu {
+
+/// The last two axes of `tensor`, with no stride where it is broadcast.
+AnyMatrix matrix_of(const ConstView& tensor);
+
+/// Points the `b` of `product` at a packed tensor.
+void use_packed(MatrixProduct& product, const ConstView& packed);
+
+/// Gives a product the zero points, addends and steps that a `Fusion` comes to, and holds those steps.
+class LoweredFusion {
+ public:
+  LoweredFusion(const Fusion& fusion, const ConstView& c, MatrixProduct& product, Batch& batch);
+
+ private:
+  void place(int slot, const ConstView* tensor);
+  void add(const Step& step);
+  void add(Binary::Kind kind, const ConstView* operand);
+
+  const ConstView& c_;
+  MatrixProduct& product_;
+  Batch& batch_;
+  union {
+    MatrixStep steps_[max_product_steps];  // In a union, so that nothing clears them.
+  };
+};
+
+}  // namespace tenon::cpu

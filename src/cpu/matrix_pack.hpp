@@ -1,0 +1,45 @@
+#pragma once
+
+#include "cpu/matrix_arithmetic.hpp"
+
+namespace tenon::cpu {
+
+/// The words of `lines`, whose terms run along its rows and lie in whole groups.
+inline WordMatrix words_in_place(const AnyMatrix& lines, const Arithmetic& arithmetic) {
+  const int64_t size = size_of(lines.type);
+  return {static_cast<const std::byte*>(lines.data), lines.row * size, lines.column * size * arithmetic.group()};
+}
+
+inline WordMatrix words_of(Matrix<const Word> words) {
+  return {reinterpret_cast<const std::byte*>(words.data), words.row * word_bytes, words.column * word_bytes};
+}
+
+/// Turns one operand's terms into words of type `term`.
+class Packer {
+ public:
+  Packer(const Arithmetic& arithmetic, Type term, const MatrixKernels& kernels)
+      : arithmetic_(arithmetic), term_(term), kernels_(kernels) {}
+
+  /// `from` is `lines` x `depth`, at any strides. One stride of `to` is 1, and its runs are padded to whole vectors.
+  void pack(int64_t lines, int64_t depth, const AnyMatrix& from, Matrix<Word> to) const;
+
+  /// The same from one block of a packed `b`, into rows of `width` words.
+  void widen_panel(int64_t width, int64_t depth, const AnyMatrix& panel, Word* to) const;
+
+ private:
+  void move(int64_t lines, int64_t words, WordMatrix from, Matrix<Word> to) const;
+  void pack_piece(int64_t lines, int64_t depth, const AnyMatrix& from, Matrix<Word> to) const;
+  WordPackers packers(Type from) const {
+    return kernels_.packers(from, arithmetic_.format, Arithmetic::shift(from, term_) != 0);
+  }
+
+  const Arithmetic& arithmetic_;
+  Type term_;
+  const MatrixKernels& kernels_;
+};
+
+/// Writes this part of the packed `b` of `target`, with its padding. `from` holds just that part, at any strides.
+void pack_panels(Range depth, Range columns, const AnyMatrix& from, const MatrixProduct& target,
+                 const Context& context);
+
+}  // namespace tenon::cpu

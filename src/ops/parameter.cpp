@@ -1,0 +1,39 @@
+#include "ops/parameter.hpp"
+
+#include "core/loop_plan.hpp"
+#include "tenon/detail/fail.hpp"
+
+namespace tenon {
+
+void check_parameter(const char* who, const char* name, const Layout& parameter, const char* tensor_name,
+                     const Dims& tensor, std::optional<int> axis) {
+  using detail::require;
+  const int rank = tensor.size();
+  if (axis) {
+    require(-rank <= *axis && *axis < rank, who, "axis is ", *axis, " but ", tensor_name, " (", tensor, ") has ", rank,
+            " axes");
+    const int64_t size = tensor[from_start(*axis, rank)];
+    require(parameter.count() == 1 || parameter.shape() == Dims{size}, who, name, " is ", parameter.shape(),
+            " but axis ", *axis, " of ", tensor_name, " (", tensor, ") has size ", size, "; ", name,
+            " must be a vector of that size, or a single element");
+  } else {
+    require(parameter.count() == 1 || (parameter.rank() == rank && broadcasts_to(parameter.shape(), tensor)), who, name,
+            " is ", parameter.shape(), " but ", tensor_name, " is ", tensor, "; ", name,
+            " must be a single element, broadcast at the rank of ", tensor_name,
+            ", or be a vector whose axis is given");
+  }
+}
+
+Layout at_rank(const Layout& parameter, int rank, std::optional<int> axis) {
+  if (parameter.rank() == rank && (!axis || rank == 1)) return parameter;
+  Dims shape;
+  Dims strides;
+  for (int i = 0; i < rank; ++i) {
+    const bool along = parameter.count() != 1 && i == from_start(*axis, rank);
+    shape.push_back(along ? parameter.shape()[0] : 1);
+    strides.push_back(along ? parameter.strides()[0] : 0);
+  }
+  return {parameter.type(), shape, strides};
+}
+
+}  // namespace tenon
