@@ -4,12 +4,8 @@
 
 #include <algorithm>
 
-#include "reference/convert.hpp"
+#include "checks/fusion.hpp"
 #include "reference/inner_product.hpp"
-#include "support/draw.hpp"
-#include "support/guarded_tensor.hpp"
-#include "support/harness.hpp"
-#include "tenon/tenon.hpp"
 
 namespace tenon::test::inner_product_checks {
 
@@ -27,21 +23,28 @@ struct Layer {
   Layout weights;
   Layout bias;
   Layout dst;
-  /// Small integers, whose sums are exact. Otherwise reals, whose sums show their order.
-  bool exact = true;
+  Data data = Data::whole;
   bool has_bias = true;
   bool accumulate = false;
+  /// The forward pass' quantisation and epilogue.
+  Fusion fusion = {};
 
-  Array values(const Layout& layout, int64_t seed) const {
-    return exact ? random_integers(layout.shape(), -4, 4, seed) : random_reals(layout.shape(), Type::f32, seed);
+  Array values(const Layout& layout, int64_t seed) const { return values_for(layout, data, seed); }
+  int64_t inputs() const { return src.count() / std::max<int64_t>(src.shape()[0], 1); }
+
+  void require(std::string_view name, const Array& actual, const Array& expected, Type type, int64_t terms) const {
+    require_rounded(name, actual, expected, type, {{}, sum_error(data, terms)});
   }
-  double tolerance(int64_t terms) const { return exact ? 0 : 1e-6 * static_cast<double>(terms + 1); }
 };
 
-inline Layer dense_layer(int64_t batch, const Dims& inputs, int64_t outputs) {
-  return {dense(with_first(batch, inputs)), dense(with_first(outputs, inputs)), dense({outputs}),
-          dense({batch, outputs})};
+inline Layer dense_layer(int64_t batch, const Dims& inputs, int64_t outputs, Type type = Type::f32) {
+  return {{type, with_first(batch, inputs)},
+          {type, with_first(outputs, inputs)},
+          {type, {outputs}},
+          {type, {batch, outputs}}};
 }
+
+inline Layout retyped(const Layout& layout, Type type) { return {type, layout.shape(), layout.strides()}; }
 
 inline Layer draw_layer(Draw& draw) {
   const auto size = [&](int64_t most) {
@@ -51,33 +54,61 @@ inline Layer draw_layer(Draw& draw) {
   const int64_t most = 30000 / dense(inputs).count();
   const int64_t batch = size(most);
   const int64_t outputs = size(most);
-  const auto any_type = [&] { return testing_the_cpu() ? Type::f32 : draw.one_of({Type::f32, Type::bf16, Type::f16}); };
-  const Type usual = any_type();
-  const bool mixed = !testing_the_cpu() && draw.integer(0, 3) == 3;
-  const auto layout = [&](const Dims& shape) { return draw.layout(mixed ? any_type() : usual, shape); };
+  const Type usual = draw_float(draw);
+  const bool mixed = draw.integer(0, 3) == 3;
+  const auto layout = [&](const Dims& shape) { return draw.layout(mixed ? draw_float(draw) : usual, shape); };
   return {layout(with_first(batch, inputs)),
           layout(with_first(outputs, inputs)),
           layout({outputs}),
           layout({batch, outputs}),
-          draw.flag() || mixed || usual != Type::f32,
+          draw.one_of({Data::whole, Data::real}),
           draw.flag(),
           draw.flag()};
 }
 
-inline void check_forward(const Layer& layer, bool packed = false) {
-  const Array src = layer.values(layer.src, 1);
-  const Array weights = layer.values(layer.weights, 2);
-  const Array bias = layer.has_bias ? layer.values(layer.bias, 3) : Array(layer.bias.shape(), 0.0);
-  const auto out = run_checked({{layer.src, src}, {layer.weights, weights}, {layer.bias, bias}}, {{layer.dst}},
+/// For the forward pass alone: of floats or bytes, with any quantisation, and perhaps an epilogue.
+inline Layer fused(Draw& draw, Layer layer) {
+  layer.data = draw.one_of({Data::whole, Data::seven_bits, Data::small});
+  if (draw.integer(0, 3) > 0) {
+    for (Layout* factor : {&layer.src, &layer.weights}) *factor = retyped(*factor, draw_byte(draw));
+  }
+  for (Layout* other : {&layer.bias, &layer.dst}) *other = retyped(*other, draw_result_type(draw));
+  Fusion& fusion = layer.fusion;
+  const Varies first = [](int axis) { return axis == 0; };
+  const Varies second = [](int axis) { return axis == 1; };
+  fusion.a =
+      draw_quantized(draw, fusion, layer.src, layer.data, first, layer.src.rank() == 2 && draw.flag() ? second : first);
+  fusion.b = draw_quantized(draw, fusion, layer.weights, layer.data, first, first);
+  fusion.c = draw_quantized(draw, fusion, layer.dst, layer.data, any_axis, any_axis,
+                            unit_for(layer.src.type(), layer.data, layer.dst.type(), layer.inputs()));
+  if (layer.data == Data::small) draw_epilogue(draw, fusion, layer.dst);
+  return layer;
+}
+
+inline void check_forward(const Layer& layer, const Array& src, const Array& weights, bool packed) {
+  Fusion fusion = layer.fusion;
+  if (layer.has_bias) fusion.bias = layer.bias;
+  const Array zeros(layer.bias.shape(), 0.0);
+  const Array bias = layer.has_bias ? layer.values(layer.bias, 3) : zeros;
+  Output dst = {layer.dst};
+  if (fusion.reads_c()) dst.initial = layer.values(layer.dst, 9);
+  const auto out = run_checked({{layer.src, src}, {layer.weights, weights}, {layer.bias, bias}}, {dst},
                                [&](const Views& in, const Views& to) {
-                                 InnerProductOptions options;
+                                 InnerProductOptions options = {.src_quantization = fusion.a.option,
+                                                                .weights_quantization = fusion.b.option,
+                                                                .dst_quantization = fusion.c.option,
+                                                                .epilogue = fusion.epilogue};
                                  if (layer.has_bias) options.bias = in[2];
                                  if (packed) return inner_product(in[0], PackedWeights(in[1]), to[0], options);
                                  inner_product(in[0], in[1], to[0], options);
                                });
-  const int64_t inputs = layer.src.count() / std::max<int64_t>(src.shape[0], 1);
-  require_close("dst", out[0], reference::rounded(reference::inner_product(src, weights, bias), layer.dst.type()),
-                layer.tolerance(inputs));
+  require_fused(fusion, out[0], layer.dst.type(),
+                reference::inner_product(fusion.a.values.real(src), fusion.b.values.real(weights), zeros),
+                sum_error(layer.data, layer.inputs()), bias, dst.initial);
+}
+
+inline void check_forward(const Layer& layer, bool packed = false) {
+  check_forward(layer, layer.values(layer.src, 1), layer.values(layer.weights, 2), packed);
 }
 
 inline void check_backward_data(const Layer& layer) {
@@ -86,9 +117,8 @@ inline void check_backward_data(const Layer& layer) {
   const auto out =
       run_checked({{layer.dst, diff_dst}, {layer.weights, weights}}, {{layer.src}},
                   [](const Views& in, const Views& to) { inner_product_backward_data(in[0], in[1], to[0]); });
-  require_close("diff_src", out[0],
-                reference::rounded(reference::inner_product_backward_data(diff_dst, weights), layer.src.type()),
-                layer.tolerance(weights.shape[0]));
+  layer.require("diff_src", out[0], reference::inner_product_backward_data(diff_dst, weights), layer.src.type(),
+                weights.shape[0]);
 }
 
 inline void check_backward_weights(const Layer& layer) {
@@ -106,11 +136,8 @@ inline void check_backward_weights(const Layer& layer) {
         inner_product_backward_weights(in[0], in[1], to[0], {.diff_bias = diff_bias, .accumulate = layer.accumulate});
       });
   reference::inner_product_backward_weights(src, diff_dst, expected[0], expected[1]);
-  require_close("diff_weights", out[0], reference::rounded(expected[0], layer.weights.type()),
-                layer.tolerance(src.shape[0]));
-  if (layer.has_bias)
-    require_close("diff_bias", out[1], reference::rounded(expected[1], layer.bias.type()),
-                  layer.tolerance(src.shape[0]));
+  layer.require("diff_weights", out[0], expected[0], layer.weights.type(), src.shape[0]);
+  if (layer.has_bias) layer.require("diff_bias", out[1], expected[1], layer.bias.type(), src.shape[0]);
 }
 
 inline void check_every_pass(const Layer& layer) {

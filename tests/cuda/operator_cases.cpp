@@ -9,8 +9,6 @@
 namespace tenon::test {
 namespace {
 
-Type draw_float(Draw& draw) { return draw.one_of({Type::f32, Type::bf16, Type::f16}); }
-
 // Drawn shapes seldom have rows of whole 16-byte accesses.
 void prelu_on_whole_packets(Draw& draw) {
   using namespace prelu_checks;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "checks/inner_product.hpp"
+#include "checks/matmul.hpp"
 #include "framework/property.hpp"
 #include "support/guarded_tensor.hpp"
 #include "support/harness.hpp"
@@ -23,6 +24,19 @@ TEST(InnerProduct, PackedWeightsMatchTheReferenceOnAnyLayouts) {
   check_property(150, [](Draw& draw) { check_forward(draw_layer(draw), true); });
 }
 
+TEST(InnerProduct, ForwardAppliesAnyQuantisationAndEpilogue) {
+  check_property(250, [](Draw& draw) { check_forward(fused(draw, draw_layer(draw)), draw.flag()); });
+}
+
+TEST(InnerProduct, PacksWeightsOfEveryType) {
+  for (const Type type : {Type::f32, Type::bf16, Type::f16, Type::u8, Type::i8}) {
+    for (Layer layer : {dense_layer(1, {67}, 150, type), dense_layer(21, {3, 5, 3}, 131, type)}) {
+      layer.dst = retyped(layer.dst, Type::f32);
+      EXPECT_NO_THROW(check_forward(layer, true));
+    }
+  }
+}
+
 TEST(InnerProduct, BackwardDataMatchesTheReferenceOnAnyLayouts) {
   check_property(200, [](Draw& draw) { check_backward_data(draw_layer(draw)); });
 }
@@ -34,16 +48,32 @@ TEST(InnerProduct, BackwardWeightsMatchesTheReferenceOnAnyLayouts) {
 TEST(InnerProduct, SpansSeveralBlocksOnEveryAxis) {
   for (Layer layer : {dense_layer(270, {530}, 290), dense_layer(20, {1100}, 140), dense_layer(2, {700}, 300),
                       dense_layer(4, {300}, 1100)}) {
-    layer.exact = false;
+    layer.data = Data::real;
     EXPECT_NO_THROW(check_every_pass(layer));
   }
 }
 
 TEST(InnerProduct, FoldsTheChunksOfAVeryLongSumInOrder) {
   for (Layer layer : {dense_layer(3, {20001}, 5), dense_layer(9001, {7}, 18), dense_layer(2, {19}, 9001)}) {
-    layer.exact = false;
+    layer.data = Data::real;
     layer.accumulate = true;
     EXPECT_NO_THROW(check_every_pass(layer));
+  }
+}
+
+TEST(InnerProduct, RoundsLongSumsOfSixteenBitFloatsOnce) {
+  // The input axes of these do not merge.
+  const auto spaced = [](Type type, int64_t rows) { return Layout(type, {rows, 2, 3, 2, 3}, {80, 35, 1, 4, 9}); };
+  for (const Type type : {Type::bf16, Type::f16}) {
+    Layer large_batch = dense_layer(1500, {2, 3, 2, 3}, 7, type);
+    large_batch.weights = spaced(type, 7);
+    Layer many_outputs = dense_layer(7, {2, 3, 2, 3}, 1500, type);
+    many_outputs.src = spaced(type, 7);
+    for (Layer layer : {large_batch, many_outputs, dense_layer(9001, {3}, 5, type), dense_layer(2, {3}, 9001, type)}) {
+      layer.accumulate = type == Type::bf16;
+      EXPECT_NO_THROW(check_backward_data(layer));
+      EXPECT_NO_THROW(check_backward_weights(layer));
+    }
   }
 }
 
@@ -60,6 +90,8 @@ TEST(InnerProduct, StagesLargeTensorsWhoseInputAxesDoNotMerge) {
     EXPECT_NO_THROW(check_backward_data(layer));
     EXPECT_NO_THROW(check_backward_weights(layer));
   }
+  SeededDraw draw(1);
+  for (const Layer& layer : {many_outputs, large_batch}) EXPECT_NO_THROW(check_forward(fused(draw, layer)));
 }
 
 TEST(InnerProduct, KeepsNanAndInfinityToTheirOwnRowAndColumn) {
@@ -69,10 +101,7 @@ TEST(InnerProduct, KeepsNanAndInfinityToTheirOwnRowAndColumn) {
     Array weights = layer.values(layer.weights, 2);
     src.values[draw.integer(0, layer.src.count() - 1)] = NAN;
     weights.values[draw.integer(0, layer.weights.count() - 1)] = INFINITY;
-    const GuardedTensor dst(layer.dst);
-    inner_product(GuardedTensor(layer.src, src).view(), GuardedTensor(layer.weights, weights).view(), dst);
-    require_close("dst", dst.read(), reference::inner_product(src, weights, Array(layer.bias.shape(), 0.0)),
-                  layer.tolerance(layer.src.count()));
+    check_forward(layer, src, weights, draw.flag());
   });
 }
 
@@ -87,19 +116,30 @@ TEST(InnerProduct, ReadsBroadcastInputsAndIgnoresTheStrideOfASingleRow) {
 }
 
 TEST(InnerProduct, ReadsTheCallersBlockedWeights) {
-  constexpr int64_t outputs = 140;
-  const int64_t block = detail::packed_block(Type::f32, outputs, 6);
-  ASSERT_GT(block, 0);
-  const Layer layer = dense_layer(5, {2, 3}, outputs);
-  const Array src = layer.values(layer.src, 1);
-  const Array weights = layer.values(layer.weights, 2);
-  const Layout channels_last(Type::f32, {(outputs + block - 1) / block, 2, 3, block}, {6 * block, block, 2 * block, 1});
-  Array packed(channels_last.shape(), 0.0);
-  for_each_index(weights.shape, [&](const Dims& i) { packed[{i[0] / block, i[1], i[2], i[0] % block}] = weights[i]; });
-  const auto out =
-      run_checked({{layer.src, src}, {channels_last, packed}}, {{layer.dst}},
-                  [](const Views& in, const Views& to) { detail::inner_product_packed(in[0], in[1], to[0]); });
-  EXPECT_NO_THROW(require_close("dst", out[0], reference::inner_product(src, weights, Array({outputs}, 0.0))));
+  for (const Type type : {Type::f32, Type::bf16, Type::i8}) {
+    constexpr int64_t outputs = 140;
+    const Layer layer = dense_layer(5, {2, 3}, outputs, type);
+    const Array src = layer.values(layer.src, 1);
+    const Array b = random_integers({6, outputs}, -9, 9, 2);
+    const Input packed = matmul_checks::packed(b, type);
+    ASSERT_EQ(packed.layout.rank(), 4);
+    const auto out =
+        run_checked({{Layout(type, src.shape, {6, 1, 2}), src}, packed}, {{retyped(layer.dst, Type::f32)}},
+                    [](const Views& in, const Views& to) { detail::inner_product_packed(in[0], in[1], to[0]); });
+    EXPECT_NO_THROW(require_close("dst", out[0], reference::matmul({{5, 6}, src.values}, b)));
+  }
+}
+
+TEST(InnerProduct, WritesTwoToTheThirtyOutputs) {
+  if (std::getenv("TENON_TEST_HUGE") == nullptr) GTEST_SKIP() << "needs 5 GiB; set TENON_TEST_HUGE=1";
+  constexpr int64_t outputs = int64_t{1} << 30;
+  Tensor src(Type::u8, {4, 1});
+  Tensor weights(Type::i8, {outputs, 1});
+  Tensor dst(Type::u8, {4, outputs});
+  fill(src, 2);
+  fill(weights, 3);
+  inner_product(src, weights, dst);
+  EXPECT_EQ(std::count(dst.data<std::uint8_t>(), dst.data<std::uint8_t>() + dst.count(), 6), dst.count());
 }
 
 TEST(InnerProduct, GivesTheShapeOfItsOutput) {
@@ -115,7 +155,6 @@ TEST(InnerProduct, RefusesArgumentsThatDoNotFit) {
   Tensor dst(Type::f32, {4, 5});
   Tensor square(Type::f32, {6, 6});
   Tensor bias(Type::f32, {6});
-  Tensor narrow(Type::bf16, {5, 6});
   EXPECT_TRUE(refuses([&] { inner_product(square, weights, dst); }, "their batch sizes (4, 6) must match"));
   EXPECT_TRUE(refuses([&] { inner_product(src, weights, bias); }, "dst is 6; its rank must be 2"));
   EXPECT_TRUE(refuses([&] { inner_product(src, weights, dst, {.bias = bias}); }, "it must be a vector of 5"));
@@ -126,8 +165,6 @@ TEST(InnerProduct, RefusesArgumentsThatDoNotFit) {
                       "inner_product_backward_data: diff_dst is 4x5 but weights is 6x6"));
   EXPECT_TRUE(refuses([&] { inner_product_backward_weights(src, dst, weights, {.diff_bias = bias}); },
                       "diff_bias is 6 but diff_weights is 5x6"));
-  EXPECT_TRUE(refuses([&] { inner_product(src, narrow, dst); }, "weights is bf16", ErrorKind::unsupported));
-  EXPECT_TRUE(refuses([&] { const PackedWeights packed(narrow); }, "weights is bf16", ErrorKind::unsupported));
 }
 
 TEST(InnerProduct, EmptySumsGiveTheBiasOrZero) {

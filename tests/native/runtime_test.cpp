@@ -41,6 +41,13 @@ class Workout {
     inner_product(x, w, y);
     prelu(y, alpha, y);
     prelu_backward(y, alpha, y, y, dalpha);
+    for (const Type type : {Type::bf16, Type::i8}) {
+      const View a(dx.data(), {type, {batch, inputs}});
+      const View b(dw.data(), {type, {inputs, outputs}});
+      copy(x, a);
+      fill(b, 2);
+      matmul(a, b, y, {.bias = alpha, .beta = 1, .epilogue = {Activation{Activation::relu, 0.3F}}});
+    }
     inner_product_backward_data(y, w, dx);
     inner_product_backward_weights(x, y, dw);
     getitem_backward(dx, rows, dw, {.accumulate = true});
@@ -92,6 +99,27 @@ TEST(Scratch, IsAtMostEightMebibytesAThreadAndCanBeReleased) {
   EXPECT_LE(heap_in_use() - before, 64 << 10);
 }
 
+TEST(Scratch, IsAtMostEightMebibytesAThreadInAProductOfAnyTypeAndLayout) {
+  const ThreadScope scope(1);
+  constexpr int64_t most_elements = 10 << 20;
+  const std::vector<float> zeros(most_elements);
+  std::vector<float> results(most_elements);
+  const std::int32_t one = 1;
+  release_memory();
+  const int64_t before = heap_in_use();
+  for (const Type type : {Type::f32, Type::f16, Type::bf16, Type::u8}) {
+    Quantization shifted;
+    if (type == Type::u8) shifted.zero_point = ConstView(&one, {});
+    for (const Dims& size : {Dims{3300, 2, 3000}, Dims{20, 3000, 3300}, Dims{3300, 3000, 20}, Dims{2, 5000000, 2},
+                             Dims{3000000, 3, 3}, Dims{3, 3, 3000000}}) {
+      matmul({zeros.data(), {type, {size[0], size[1]}, {1, size[0]}}}, {zeros.data(), {type, {size[1], size[2]}}},
+             {results.data(), {Type::bf16, {size[0], size[2]}}},
+             {.a_quantization = shifted, .b_quantization = shifted});
+      ASSERT_LE(heap_in_use() - before, 8 << 20) << type << ' ' << size;
+    }
+  }
+}
+
 // A call that is shared out starts a team for a new calling thread, which the process' thread count shows.
 bool starts_threads(const std::function<void()>& call) {
   const auto thread_ids = [] {
@@ -130,10 +158,15 @@ TEST(NoSlowPath, LargeWorkIsSharedOnAnyLayoutAndTypeAndSmallWorkIsNot) {
     require_shared("getitem", [&] { getitem(x.view(), {rows.view()}, y); });
     require_shared("getitem_backward", [&] { getitem_backward(y.view(), {rows.view()}, x, {.accumulate = true}); });
 
-    const GuardedTensor src(draw.layout(Type::f32, shape));
-    const GuardedTensor weights(draw.layout(Type::f32, {draw.integer(1, 20), shape[1], shape[2]}));
+    const Type factors = draw.one_of({type, Type::i8});
+    const GuardedTensor src(draw.layout(factors, shape));
+    const GuardedTensor weights(draw.layout(factors, {draw.integer(1, 20), shape[1], shape[2]}));
     const GuardedTensor dst(draw.layout(Type::f32, {shape[0], weights.view().shape()[0]}));
     require_shared("inner_product", [&] { inner_product(src.view(), weights.view(), dst); });
+
+    const GuardedTensor b(draw.layout(factors, {draw.one_of<int64_t>({1, shape[0]}), shape[2], draw.integer(1, 20)}));
+    const GuardedTensor c(draw.layout(type, matmul_shape(shape, b.view().shape())));
+    require_shared("matmul", [&] { matmul(src.view(), b.view(), c); });
   });
   EXPECT_FALSE(starts_threads([] { Workout(64).run(8, 8, 8); }));
 }
