@@ -17,7 +17,7 @@ import torch
 Call = Callable[[], object]
 
 TYPES = [torch.float32, torch.float64, torch.bfloat16, torch.float16, torch.int64, torch.int32]  # As in tenon::Type.
-OPERATORS = ["prelu fwd", "prelu bwd", "getitem bwd", "ip fwd", "ip bwd_d", "ip bwd_w"]  # As in cuda_bridge.cpp.
+OPERATORS = ["prelu fwd", "prelu bwd", "getitem bwd", "ip fwd", "ip bwd_d", "ip bwd_w", "matmul"]  # As in the bridge.
 CALLS_IN_A_BATCH = 5
 
 
@@ -32,14 +32,15 @@ class Contest:
     bytes_moved: int = 0  # Where memory is the limit.
 
 
-def bind(library: ctypes.CDLL, operator: str, tensors: list[torch.Tensor]) -> Call:
+def bind(library: ctypes.CDLL, case: str, tensors: list[torch.Tensor]) -> Call:
     words: list[int] = []
     for tensor in tensors:
         unused = [0] * (4 - tensor.dim())
         words += [tensor.data_ptr(), TYPES.index(tensor.dtype), tensor.get_device(), tensor.dim()]
         words += [*tensor.shape, *unused, *tensor.stride(), *unused]
     stream = torch.cuda.current_stream().cuda_stream if tensors[0].is_cuda else None
-    arguments = (OPERATORS.index(operator), (ctypes.c_int64 * len(words))(*words), ctypes.c_void_p(stream))
+    operator = next(number for number, name in enumerate(OPERATORS) if case.startswith(name))
+    arguments = (operator, (ctypes.c_int64 * len(words))(*words), ctypes.c_void_p(stream))
     return partial(library.tenon_bench_run, *arguments)
 
 
@@ -87,6 +88,15 @@ def inner_product(case: str, device: str) -> Contest:
     return Contest(tensors, [torch.empty_like(result) for result in expected], peer, expected)
 
 
+def matmul(case: str, device: str) -> Contest:
+    _, kind, *operands = case.split()
+    factors = [random([int(size) for size in text.removesuffix(":t").split("x")], kind, device) for text in operands]
+    a, b = (x.mT.contiguous().mT if text.endswith(":t") else x for x, text in zip(factors, operands, strict=True))
+    peer = partial(torch.matmul, a, b)
+    expected = peer()
+    return Contest([a, b], [torch.empty_like(expected)], peer, [expected])
+
+
 def check(case: str, contest: Contest, tenon: Call) -> None:
     """Exits unless Tenon's result is right, and has the same bits twice."""
     runs = []
@@ -115,9 +125,9 @@ def turn(call: Call, wait: Call, seconds: float) -> float:
 
 
 def time_case(case: str, library: ctypes.CDLL, options: argparse.Namespace) -> dict[str, float]:
-    families = {"prelu": prelu, "getitem": index_gradient, "ip": inner_product}
+    families = {"prelu": prelu, "getitem": index_gradient, "ip": inner_product, "matmul": matmul}
     contest = families[case.split()[0]](case, options.device)
-    tenon = bind(library, " ".join(case.split()[:2]), contest.inputs + contest.outputs)
+    tenon = bind(library, case, contest.inputs + contest.outputs)
     check(case, contest, tenon)
     calls = {"PyTorch": contest.peer, "Tenon": tenon}
     if contest.bytes_moved:
@@ -136,6 +146,9 @@ def lists() -> Iterator[tuple[str, list[str]]]:
     layers = method.read_cases("inner_product_f32", "plain")
     for kind in ("f32", "bf16"):
         yield f"inner product {kind}", [case.replace("f32", kind) for case in layers]
+    yield "matmul", method.read_cases("matmul", r"^matmul (f32|bf16)( [\dx]+(:t)?){2}$")
+    large = ["4096x4096 4096x4096", "32x12x512x64 32x12x64x512:t", "32x512x768 768x3072", "64x1x64x64 1x16x64x64"]
+    yield "large matmul", [f"matmul {kind} {shapes}" for kind in ("f32", "bf16") for shapes in large]
 
 
 def main() -> None:

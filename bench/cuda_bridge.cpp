@@ -22,7 +22,7 @@ struct Argument {
   }
 };
 
-enum Operator { prelu, prelu_backward, getitem_backward, forward, backward_data, backward_weights };
+enum Operator { prelu, prelu_backward, getitem_backward, forward, backward_data, backward_weights, matmul };
 
 void run(Operator which, const Argument* arguments, const tenon::Context& context) {
   const auto at = [&](int i) { return arguments[i].view(); };
@@ -39,6 +39,8 @@ void run(Operator which, const Argument* arguments, const tenon::Context& contex
       return tenon::inner_product_backward_data(at(0), at(1), at(2), {context});
     case backward_weights:
       return tenon::inner_product_backward_weights(at(0), at(1), at(2), {context, at(3)});
+    case matmul:
+      return tenon::matmul(at(0), at(1), at(2), {context});
   }
 }
 

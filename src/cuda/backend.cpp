@@ -4,7 +4,7 @@
 extern "C" TENON_API constinit const tenon::CudaBackend tenon_cuda_backend = [] {
   using namespace tenon::cuda;
   return tenon::CudaBackend{
-      .driver = {copy, fill, prelu, prelu_backward, getitem, getitem_backward, multiply_layer, sum_rows},
+      .driver = {copy, fill, prelu, prelu_backward, getitem, getitem_backward, multiply_layer, sum_rows, matmul},
       .device_count = device_count,
       .current_device = current_device,
       .select_device = select_device,

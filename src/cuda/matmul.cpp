@@ -1,131 +1,171 @@
-#include "cuda/matmul.hpp"
+// Matmul on any tensors. What cuBLASLt cannot take as it lies goes through scratch.
 
-#include <cublasLt.h>
+#include <cstdint>
 
-#include <map>
-#include <mutex>
-
-#include "cuda/runtime.hpp"
+#include "cuda/blas.hpp"
+#include "cuda/operators.hpp"
+#include "cuda/stand_in.hpp"
 #include "tenon/detail/fail.hpp"
-#include "tenon/detail/scratch.hpp"
 
 namespace tenon::cuda {
 namespace {
 
-// What NVIDIA recommends for Hopper. Only as much as the chosen kernel needs is taken.
-constexpr std::uint64_t most_workspace_bytes = 32 << 20;
+// A thinner slice of a wide matrix is always copied densely, so that no stand-in is as large as its parent.
+constexpr int64_t most_spread = 4;
 
-void check_blas(cublasStatus_t status) {
-  if (status == CUBLAS_STATUS_SUCCESS) return;
-  detail::fail(status == CUBLAS_STATUS_ALLOC_FAILED ? ErrorKind::out_of_memory : ErrorKind::device, "cuBLASLt",
-               cublasLtGetStatusString(status));
+// A batch is gathered to save calls if it takes more than the copies would, and each call would move less memory than
+// a GPU does in the time of a launch.
+constexpr int64_t most_idle_calls = 4;
+constexpr int64_t elements_per_launch = 1 << 20;
+// Gathering repeats what is broadcast. Past this many elements it may not grow by more than `most_spread`.
+constexpr int64_t freely_gathered = 1 << 26;
+
+bool is_aligned(const ConstView& view) { return reinterpret_cast<std::uintptr_t>(view.data()) % matrix_alignment == 0; }
+
+/// `input` with each batch axis that does not move shortened to 1.
+ConstView without_repeats(const ConstView& input) {
+  Dims shape = input.shape();
+  for (int axis = 0; axis < input.rank() - 2; ++axis) shape[axis] = input.strides()[axis] == 0 ? 1 : shape[axis];
+  return {input.data(), Layout(input.type(), shape, input.strides()), input.device()};
 }
 
-// A handle belongs to the device that was current when it was made, and any number of threads may share it.
-cublasLtHandle_t handle() {
-  static std::mutex mutex;
-  static auto& handles = *new std::map<int, cublasLtHandle_t>;  // Never destroyed: CUDA may shut down first.
-  const std::lock_guard lock(mutex);
-  cublasLtHandle_t& known = handles[current_device()];
-  if (known == nullptr) {
-    const OutsideCapture scope;
-    cublasLtHandle_t made = nullptr;
-    check_blas(cublasLtCreate(&made));
-    known = made;
-  }
-  return known;
+/// `input` at `shape`, which it broadcasts to.
+ConstView stretched(const ConstView& input, const Dims& shape) {
+  Dims strides;
+  for (int axis = input.rank() - shape.size(); axis < input.rank(); ++axis)
+    strides.push_back(axis < 0 || input.shape()[axis] == 1 ? 0 : input.strides()[axis]);
+  return {input.data(), Layout(input.type(), shape, strides), input.device()};
 }
 
-/// A matrix as column-major storage, in which each of its lines is a column.
-struct Stored {
-  explicit Stored(const Layout& matrix) {
-    const auto [are_rows, pitch] = lines_of(matrix).value();
-    const Type type = matrix.type();
-    const cudaDataType_t element = type == Type::f32 ? CUDA_R_32F : type == Type::f16 ? CUDA_R_16F : CUDA_R_16BF;
-    check_blas(cublasLtMatrixLayoutInit(&layout, element, matrix.shape()[are_rows ? 1 : 0],
-                                        matrix.shape()[are_rows ? 0 : 1], pitch));
-    to_transpose = are_rows ? CUBLAS_OP_N : CUBLAS_OP_T;
-  }
+/// The layout in which cuBLASLt sees `tensor` as `type`. Its address has no say, so that it cannot change the bits.
+Layout blas_layout(const Layout& tensor, Type type) {
+  const bool suits =
+      tensor.type() == type && lines_of(tensor) && StandIn::span_of(tensor) <= most_spread * tensor.count();
+  return suits ? tensor : Layout(type, tensor.shape());
+}
 
-  cublasLtMatrixLayoutOpaque_t layout;
-  cublasOperation_t to_transpose;  ///< What makes the matrix's transpose of the storage.
+/// `matrices` with a batch that is one row-major loop over `batch`.
+Layout gathered(const Layout& matrices, Dims batch) {
+  const Layout own = batch_of(matrices);
+  if (loop_count(plan_row_major(batch, {&own}), 1) == 1) return matrices;
+  for (const int from_end : {2, 1}) batch.push_back(matrices.shape()[matrices.rank() - from_end]);
+  return {matrices.type(), batch};
+}
+
+struct Layouts {
+  Layout a;
+  Layout b;
+  Layout c;
+
+  int64_t count() const { return a.count() + b.count() + c.count(); }
 };
 
-cublasLtMatmulPreferenceOpaque_t preferences() {
-  cublasLtMatmulPreferenceOpaque_t preference;
-  check_blas(cublasLtMatmulPreferenceInit(&preference));
-  const auto prefer = [&](cublasLtMatmulPreferenceAttributes_t what, auto value) {
-    check_blas(cublasLtMatmulPreferenceSetAttribute(&preference, what, &value, sizeof value));
-  };
-  prefer(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, most_workspace_bytes);
-  // The other ways to split a sum round its parts to the output's type.
-  prefer(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, std::uint32_t{CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE});
-  for (const auto matrix : {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES,
-                            CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES}) {
-    prefer(matrix, std::uint32_t{matrix_alignment});
-  }
-  return preference;
+Layouts choose_layouts(const Layout& a, const Layout& b, const Layout& c, Type factors) {
+  const Layouts plain = {blas_layout(a, factors), blas_layout(b, factors),
+                         blas_layout(c, c.type() == factors ? factors : Type::f32)};
+  const int64_t calls = count_calls({{nullptr, plain.a}, {nullptr, plain.b}, {nullptr, plain.c}});
+  if (calls <= most_idle_calls) return plain;
+  const Dims batch = batch_of(c).shape();
+  const Layouts merged = {gathered(plain.a, batch), gathered(plain.b, batch), gathered(plain.c, batch)};
+  const bool pays = merged.count() / calls < elements_per_launch &&
+                    merged.count() <= max(freely_gathered, most_spread * plain.count());
+  return pays ? merged : plain;
 }
+
+class Product {
+ public:
+  Product(const MatmulProblem& problem, const Context& context)
+      : c_(problem.c), fusion_(problem.fusion), context_(context), scratch_(c_.device(), context) {}
+
+  void run(const ConstView& a, const ConstView& b) {
+    const Type factors = a.type() == b.type() ? a.type() : Type::f32;
+    const Layouts layouts = choose_layouts(a, b, c_, factors);
+    const View left = loaded(a, layouts.a);
+    const View right = loaded(b, layouts.b);
+
+    // The result is rounded only once, so a 16-bit `c` can hold no more than one of the addends beforehand.
+    const Type sums = layouts.c.type();
+    const ConstView* const bias = fusion_.bias;
+    const bool holds_bias = bias == nullptr || sums == Type::f32 || sums == bias->type();
+    if (bias != nullptr && holds_bias && multiply_with_bias(left, right, layouts.c)) return;
+    if (sums != Type::f32 && holds_bias && (bias == nullptr || fusion_.beta == 0) &&
+        multiply_onto(left, right, layouts.c))
+      return;
+    detail::require_support(multiply_onto(left, right, sums == Type::f32 ? layouts.c : Layout(Type::f32, c_.shape())),
+                            "cuBLASLt", "it has no kernel for ", a.shape(), " times ", b.shape(), " in ", factors);
+  }
+
+  /// With no depth, the product is that of a column and a row of zeros.
+  void run_empty() {
+    const View zero(scratch_.take<float>(1), Layout(c_.type(), {}), c_.device());
+    fill(zero, 0, context_);
+    const int last = c_.rank() - 1;
+    run(stretched(zero, {c_.shape()[last - 1], 1}), stretched(zero, {1, c_.shape()[last]}));
+  }
+
+ private:
+  StandIn place(const ConstView& tensor, const Layout& layout) {
+    const bool is_own =
+        layout.type() == tensor.type() && layout.shape() == tensor.shape() && layout.strides() == tensor.strides();
+    return is_own && is_aligned(tensor) ? StandIn(tensor) : StandIn(tensor, layout, scratch_);
+  }
+
+  View loaded(const ConstView& tensor, const Layout& layout) {
+    const StandIn stand_in = place(tensor, layout);
+    stand_in.load(context_);
+    return stand_in.view();
+  }
+
+  /// The bias as a vector, if it is the same for every line of `c`.
+  std::optional<ConstView> bias_along(const Lines& lines) const {
+    const ConstView bias = stretched(*fusion_.bias, c_.shape());
+    const int along = bias.rank() - (lines.are_rows ? 1 : 2);
+    for (int axis = 0; axis < bias.rank(); ++axis) {
+      if (axis != along && bias.strides()[axis] != 0) return std::nullopt;
+    }
+    return ConstView(bias.data(), Layout(bias.type(), {lines.length}, {bias.strides()[along]}), bias.device());
+  }
+
+  /// With the bias in cuBLASLt's epilogue, if it can be.
+  bool multiply_with_bias(const View& a, const View& b, const Layout& layout) {
+    const std::optional<ConstView> bias = bias_along(lines_of(layout).value());
+    if (!bias) return false;
+    const View vector = loaded(*bias, Layout(layout.type(), bias->shape()));
+    const StandIn c = place(c_, layout);
+    if (fusion_.beta != 0) c.load(context_);
+    if (!multiply({a, b, c.view(), fusion_.alpha, fusion_.beta, vector.data()}, context_)) return false;
+    c.store(context_);
+    return true;
+  }
+
+  /// Onto the old `c` or the bias. If there are both, the bias is added afterwards.
+  bool multiply_onto(const View& a, const View& b, const Layout& layout) {
+    const StandIn c = place(c_, layout);
+    const bool from_bias = fusion_.bias != nullptr && fusion_.beta == 0;
+    if (from_bias) copy(*fusion_.bias, c.view(), context_);
+    if (fusion_.beta != 0) c.load(context_);
+    if (!multiply({a, b, c.view(), fusion_.alpha, from_bias ? 1 : fusion_.beta}, context_)) return false;
+    if (fusion_.bias != nullptr && !from_bias) sum_rows(stretched(*fusion_.bias, c_.shape()), c.view(), true, context_);
+    c.store(context_);
+    return true;
+  }
+
+  const View& c_;
+  const Fusion& fusion_;
+  const Context& context_;
+  detail::DeviceScratch scratch_;
+};
 
 }  // namespace
 
-std::optional<Lines> lines_of(const Layout& matrix) {
-  for (const int along : {1, 0}) {
-    const int64_t length = matrix.shape()[along];
-    const int64_t pitch = matrix.shape()[1 - along] == 1 ? length : matrix.strides()[1 - along];
-    if ((length == 1 || matrix.strides()[along] == 1) && length <= pitch && pitch <= INT32_MAX)
-      return Lines{along == 1, pitch};
-  }
-  return std::nullopt;
-}
-
-View transposed(const ConstView& matrix) {
-  const Layout layout(matrix.type(), {matrix.shape()[1], matrix.shape()[0]},
-                      {matrix.strides()[1], matrix.strides()[0]});
-  return {const_cast<void*>(matrix.data()), layout, matrix.device()};
-}
-
-// cuBLASLt is column-major, where a `c` of rows is c^T = b^T * a^T.
-bool multiply(const ConstView& a, const ConstView& b, const View& c, const void* bias, bool accumulate,
-              const Context& context) {
-  if (!lines_of(c).value().are_rows)
-    return multiply(transposed(b), transposed(a), transposed(c), nullptr, accumulate, context);
-  Stored left(b);
-  Stored right(a);
-  Stored result(c);
-
-  const bool tf32 = a.type() == Type::f32 && context.math_mode == MathMode::tf32;
-  cublasLtMatmulDescOpaque_t product;
-  check_blas(cublasLtMatmulDescInit(&product, tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F, CUDA_R_32F));
-  const auto set = [&](cublasLtMatmulDescAttributes_t what, auto value) {
-    check_blas(cublasLtMatmulDescSetAttribute(&product, what, &value, sizeof value));
-  };
-  set(CUBLASLT_MATMUL_DESC_TRANSA, left.to_transpose);
-  set(CUBLASLT_MATMUL_DESC_TRANSB, right.to_transpose);
-  if (bias != nullptr) {
-    set(CUBLASLT_MATMUL_DESC_EPILOGUE, CUBLASLT_EPILOGUE_BIAS);
-    // The choice of kernel also looks at this pointer's alignment.
-    set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, reinterpret_cast<const void*>(std::uintptr_t{matrix_alignment}));
-  }
-
-  cublasLtMatmulPreferenceOpaque_t preference = preferences();
-  cublasLtHandle_t library = handle();
-  cublasLtMatmulHeuristicResult_t choice{};
-  int found = 0;
-  const cublasStatus_t status = cublasLtMatmulAlgoGetHeuristic(
-      library, &product, &left.layout, &right.layout, &result.layout, &result.layout, &preference, 1, &choice, &found);
-  if (status != CUBLAS_STATUS_NOT_SUPPORTED) check_blas(status);
-  if (found == 0) return false;
-  if (bias != nullptr) set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, bias);
-
-  detail::DeviceScratch scratch(c.device(), context);
-  void* workspace = choice.workspaceSize > 0 ? scratch.take<char>(static_cast<int64_t>(choice.workspaceSize)) : nullptr;
-  const float alpha = 1;
-  const float beta = accumulate ? 1 : 0;
-  check_blas(cublasLtMatmul(library, &product, &alpha, b.data(), &left.layout, a.data(), &right.layout, &beta, c.data(),
-                            &result.layout, c.data(), &result.layout, &choice.algo, workspace, choice.workspaceSize,
-                            stream_of(context)));
-  return true;
+void matmul(const MatmulProblem& problem, const Context& context) {
+  const int64_t rows = problem.c.shape()[problem.c.rank() - 2];
+  const int64_t columns = problem.c.shape()[problem.c.rank() - 1];
+  const int64_t depth = problem.a.shape()[problem.a.rank() - 1];
+  detail::require_support(max(depth, max(rows, columns)) <= INT32_MAX, "matmul", "on CUDA the rows (", rows,
+                          "), the depth (", depth, ") and the columns (", columns, ") must each be under 2^31");
+  Product product(problem, context);
+  depth == 0 ? product.run_empty() : product.run(without_repeats(problem.a), without_repeats(problem.b));
 }
 
 }  // namespace tenon::cuda

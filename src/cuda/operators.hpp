@@ -15,5 +15,6 @@ void getitem(const GetitemProblem& problem, const Context& context);
 void getitem_backward(const GetitemProblem& problem, const View* cleared, const Context& context);
 void multiply_layer(const LayerProduct& layer, const Context& context);
 void sum_rows(const ConstView& matrix, const View& sums, bool accumulate, const Context& context);
+void matmul(const MatmulProblem& problem, const Context& context);
 
 }  // namespace tenon::cuda

@@ -3,6 +3,7 @@
 #include "checks/copy.hpp"
 #include "checks/getitem.hpp"
 #include "checks/inner_product.hpp"
+#include "checks/matmul.hpp"
 #include "checks/prelu.hpp"
 #include "cuda/cases.hpp"
 
@@ -131,6 +132,47 @@ void inner_product_keeps_f32_unless_allowed(Draw& /*draw*/) {
   require_close("tf32", download(dst), {{256, 256}, 256 * fine}, 0x1p-4);
 }
 
+// Drawn layouts seldom reach cuBLASLt as they lie.
+void matmul_on_every_kind_of_batch(Draw& draw) {
+  using namespace matmul_checks;
+  const Type type = draw_float(draw);
+  const Layout heads(type, {6, 7, 8, 8}, {448, 8, 56, 1});
+  for (Product product : {dense_product({5, 8, 16}, {16, 24}, {type}),        // One taller product.
+                          dense_product({5, 1, 16}, {16, 24}, {type}),        // The same, of single rows.
+                          dense_product({8, 16}, {5, 16, 24}, {type}),        // A batch stride of 0.
+                          dense_product({5, 3, 3}, {5, 3, 3}, {type}),        // Misaligned after the first.
+                          dense_product({3, 1, 4, 8}, {1, 5, 8, 4}, {type}),  // A few calls.
+                          dense_product({9, 1, 4, 8}, {1, 7, 8, 4}, {type}),  // Gathered into one.
+                          Product{heads, by_columns(heads), heads}}) {        // Interleaved.
+    if (draw.flag()) product.c = by_columns(product.c);
+    const Dims biases[] = {product.c.shape(), {product.c.shape().end()[-1]}, {product.c.shape().end()[-2], 1}, {}};
+    product.fusion = {.bias = Layout(type, biases[draw.integer(0, 3)]), .alpha = 2, .beta = draw.one_of({0.0F, -0.5F})};
+    check(product);
+  }
+}
+
+void matmul_on_a_batch_too_long_for_one_call(Draw& /*draw*/) {
+  using namespace matmul_checks;
+  check(dense_product({65537, 1, 2}, {65537, 2, 1}));
+}
+
+void matmul_refuses_what_only_the_cpu_has(Draw& /*draw*/) {
+  const Tensor floats = upload({{2, 2}, 1.0});
+  const Tensor bytes = upload({{2, 2}, 1.0}, Type::i8);
+  const Tensor scale = upload({{}, 2.0});
+  Tensor c = upload({{2, 2}, 7.0});
+  const ConstView deep(scale.view().data(), {Type::f32, {2, int64_t{1} << 31}, {0, 0}}, scale.device());
+  const Epilogue relu = {Activation{Activation::relu}};
+  constexpr ErrorKind kind = ErrorKind::unsupported;
+  expect_refusal([&] { matmul(bytes, bytes, c); }, kind, "a is i8 and b is i8; on CUDA");
+  expect_refusal([&] { matmul(floats, floats, c, {.a_quantization = {.scale = scale}}); }, kind, "quantised a on cuda");
+  expect_refusal([&] { matmul(floats, floats, c, {.epilogue = relu}); }, kind, "an epilogue on cuda");
+  expect_refusal([&] { inner_product(bytes, bytes, c); }, kind, "src is i8 and weights is i8; on CUDA");
+  expect_refusal([&] { inner_product(floats, floats, c, {.epilogue = relu}); }, kind, "an epilogue on cuda");
+  expect_refusal([&] { inner_product(deep, deep, c); }, kind, "the depth (2147483648)");
+  require_close("c", download(c), {{2, 2}, 7.0});
+}
+
 }  // namespace
 
 std::vector<Case> operator_cases() {
@@ -163,6 +205,15 @@ std::vector<Case> operator_cases() {
       {"inner product on any layouts and types", every_pass, 150},
       {"inner product on empty layers", inner_product_on_empty_layers},
       {"inner product keeps f32 unless allowed", inner_product_keeps_f32_unless_allowed},
+      {"matmul on any batches, layouts and types", matmul_checks::any_floats, 300},
+      {"matmul on every mix of types", [](Draw& /*draw*/) { matmul_checks::every_mix_of_floats(); }},
+      {"matmul on every kind of batch", matmul_on_every_kind_of_batch, 30},
+      {"matmul on a batch too long for one call", matmul_on_a_batch_too_long_for_one_call},
+      {"matmul on empty sizes", [](Draw& draw) { matmul_checks::empty_sizes(matmul_checks::draw_floats(draw)); }, 6},
+      {"matmul sums in f32", [](Draw& /*draw*/) { matmul_checks::sums_of_sixteen_bit_ones(); }},
+      {"matmul in any math mode", matmul_checks::any_math_mode, 30},
+      {"matmul rounds only f32", [](Draw& /*draw*/) { matmul_checks::rounds_only_f32_and_only_if_allowed(); }},
+      {"matmul refuses what only the CPU has", matmul_refuses_what_only_the_cpu_has},
   };
 }
 

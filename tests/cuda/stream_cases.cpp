@@ -66,6 +66,7 @@ struct Step {
     prelu_backward(h, slopes, x, h, diff_slopes, {context, 1});
     inner_product_backward_weights(x, h, diff_weights, {context, diff_bias});
     inner_product_backward_data(h, weights, x, {context});
+    matmul(h, weights, x, {.context = context, .bias = slopes, .beta = 1});
     getitem_backward(x, {ids}, diff_table, {context});
     getitem_backward(table, {mask}, diff_table, {context, true});
   }

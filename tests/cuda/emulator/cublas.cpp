@@ -19,6 +19,13 @@ struct Matrix {
   int64_t rows;
   int64_t columns;
   int64_t pitch;
+  std::int32_t batch = 1;
+  int64_t batch_stride = 0;
+
+  template <class Void>
+  Void* at(Void* data, int64_t index) const {
+    return const_cast<char*>(static_cast<const char*>(data)) + index * batch_stride * (type == CUDA_R_32F ? 4 : 2);
+  }
 
   float get(const void* data, int64_t row, int64_t column) const {
     const int64_t i = row + column * pitch;
@@ -74,9 +81,11 @@ bool is_aligned(const void* pointer, std::uintptr_t alignment) {
 }
 
 bool fit_together(const Product& product, const Matrix& a, const Matrix& b, const Matrix& d) {
-  const auto valid = [](const Matrix& matrix) {
-    return matrix.rows > 0 && matrix.columns > 0 && matrix.pitch >= matrix.rows;
+  const auto valid = [&](const Matrix& matrix) {
+    return matrix.rows > 0 && matrix.columns > 0 && matrix.pitch >= matrix.rows && matrix.batch == d.batch &&
+           matrix.batch_stride >= 0;
   };
+  if (d.batch < 1 || d.batch > 65535 || (d.batch > 1 && d.batch_stride == 0)) return false;
   const auto [m, depth] = product.a == CUBLAS_OP_N ? std::pair(a.rows, a.columns) : std::pair(a.columns, a.rows);
   const auto [k, n] = product.b == CUBLAS_OP_N ? std::pair(b.rows, b.columns) : std::pair(b.columns, b.rows);
   return valid(a) && valid(b) && valid(d) && depth == k && m == d.rows && n == d.columns && a.type == b.type &&
@@ -96,6 +105,14 @@ cublasStatus_t cublasLtMatrixLayoutInit_internal(cublasLtMatrixLayout_t layout, 
                                                  uint64_t rows, uint64_t columns, int64_t pitch) {
   new (layout) Matrix{type, static_cast<int64_t>(rows), static_cast<int64_t>(columns), pitch};
   return CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t cublasLtMatrixLayoutSetAttribute(cublasLtMatrixLayout_t opaque, cublasLtMatrixLayoutAttribute_t what,
+                                                const void* value, size_t size) {
+  auto& matrix = as<Matrix>(opaque);
+  if (what == CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT) return assign(matrix.batch, value, size);
+  if (what == CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET) return assign(matrix.batch_stride, value, size);
+  return CUBLAS_STATUS_NOT_SUPPORTED;
 }
 
 cublasStatus_t cublasLtMatmulDescInit_internal(cublasLtMatmulDesc_t product, size_t /*size*/,
@@ -156,15 +173,18 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t /*handle*/, cublasLtMatmulDesc_t 
                               cudaStream_t stream) {
   const Product product = as<Product>(operation);
   const Algorithm& needs = as<const Algorithm>(algorithm);
-  const std::uint32_t* alignments = needs.allowed.alignments;
-  if (!is_aligned(a, alignments[0]) || !is_aligned(b, alignments[1]) || !is_aligned(c, alignments[2]) ||
-      !is_aligned(d, alignments[3]) || !is_aligned(product.bias, needs.bias_alignment) || !is_aligned(workspace, 256) ||
-      workspace_size < needs.workspace) {
+  const Matrix left = as<Matrix>(a_layout), right = as<Matrix>(b_layout), old = as<Matrix>(c_layout),
+               result = as<Matrix>(d_layout);
+  const auto all_aligned = [&](const Matrix& matrix, const void* data, int which) {
+    const std::uint32_t alignment = needs.allowed.alignments[which];
+    return is_aligned(data, alignment) && is_aligned(matrix.at(data, matrix.batch > 1 ? 1 : 0), alignment);
+  };
+  if (!all_aligned(left, a, 0) || !all_aligned(right, b, 1) || !all_aligned(old, c, 2) || !all_aligned(result, d, 3) ||
+      !is_aligned(product.bias, needs.bias_alignment) || !is_aligned(workspace, 256) ||
+      workspace_size < needs.workspace || !fit_together(product, left, right, result)) {
     return CUBLAS_STATUS_INVALID_VALUE;
   }
 
-  const Matrix left = as<Matrix>(a_layout), right = as<Matrix>(b_layout), old = as<Matrix>(c_layout),
-               result = as<Matrix>(d_layout);
   const float scale = *static_cast<const float*>(alpha);
   const float keep = *static_cast<const float*>(beta);
   const auto factor = [=](const Matrix& matrix, cublasOperation_t op, const void* data, int64_t i, int64_t j) {
@@ -173,17 +193,22 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t /*handle*/, cublasLtMatmulDesc_t 
                ? std::bit_cast<float>(std::bit_cast<std::uint32_t>(value) & ~0x1fffU)
                : value;
   };
-  emulator::enqueue(stream, [=] {
-    std::fill_n(static_cast<char*>(workspace), workspace_size, 1);
+  const auto multiply = [=](const void* one_a, const void* one_b, const void* one_c, void* one_d) {
     const int64_t depth = product.a == CUBLAS_OP_N ? left.columns : left.rows;
     for (int64_t j = 0; j < result.columns; ++j) {
       for (int64_t i = 0; i < result.rows; ++i) {
         float sum = 0;
-        for (int64_t k = 0; k < depth; ++k) sum += factor(left, product.a, a, i, k) * factor(right, product.b, b, k, j);
-        sum = scale * sum + (keep != 0 ? keep * old.get(c, i, j) : 0);
-        result.set(d, i, j, product.epilogue == CUBLASLT_EPILOGUE_BIAS ? sum + result.get(product.bias, i, 0) : sum);
+        for (int64_t k = 0; k < depth; ++k)
+          sum += factor(left, product.a, one_a, i, k) * factor(right, product.b, one_b, k, j);
+        sum = scale * sum + (keep != 0 ? keep * old.get(one_c, i, j) : 0);
+        if (product.epilogue == CUBLASLT_EPILOGUE_BIAS) sum += result.get(product.bias, i, 0);
+        result.set(one_d, i, j, sum);
       }
     }
+  };
+  emulator::enqueue(stream, [=] {
+    std::fill_n(static_cast<char*>(workspace), workspace_size, 1);
+    for (int64_t i = 0; i < result.batch; ++i) multiply(left.at(a, i), right.at(b, i), old.at(c, i), result.at(d, i));
   });
   return CUBLAS_STATUS_SUCCESS;
 }
