@@ -73,7 +73,6 @@ struct Quantized {
 
 /// Which of a tensor's axes a scale or zero point may vary along.
 using Varies = std::function<bool(int axis)>;
-inline bool any_axis(int /*axis*/) { return true; }
 
 /// All that a product does beside multiplying. Every factor here is a power of two, so that results stay exact.
 struct Fusion {

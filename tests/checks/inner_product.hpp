@@ -74,6 +74,7 @@ inline Layer fused(Draw& draw, Layer layer) {
   }
   for (Layout* other : {&layer.bias, &layer.dst}) *other = retyped(*other, draw_result_type(draw));
   Fusion& fusion = layer.fusion;
+  const Varies any_axis = [](int /*axis*/) { return true; };
   const Varies first = [](int axis) { return axis == 0; };
   const Varies second = [](int axis) { return axis == 1; };
   fusion.a =

@@ -141,7 +141,8 @@ inline Product quantized(Draw& draw, Product product) {
   const int b_depth = product.b.rank() - 2;
   fusion.a = draw_quantized(draw, fusion, product.a, product.data, all_but(a_depth), all_but(a_depth - draw.flag()));
   fusion.b = draw_quantized(draw, fusion, product.b, product.data, all_but(b_depth), all_but(b_depth));
-  fusion.c = draw_quantized(draw, fusion, product.c, product.data, any_axis, any_axis,
+  const Varies c_varies = [&](int /*axis*/) { return fusion.beta == 0; };
+  fusion.c = draw_quantized(draw, fusion, product.c, product.data, c_varies, c_varies,
                             unit_for(product.a.type(), product.data, product.c.type(), product.depth()));
   return product;
 }

@@ -160,11 +160,37 @@ TEST(InnerProduct, RefusesArgumentsThatDoNotFit) {
   EXPECT_TRUE(refuses([&] { inner_product(src, weights, dst, {.bias = bias}); }, "it must be a vector of 5"));
   EXPECT_TRUE(refuses([&] { inner_product(src, square, src); }, "the output dst overlaps src"));
   EXPECT_TRUE(refuses([&] { inner_product(src, PackedWeights(square), dst); }, "output sizes (5, 6) must match"));
-  EXPECT_TRUE(refuses([&] { detail::inner_product_packed(src, weights, dst); }, "the packed weights are 5x6"));
+  EXPECT_TRUE(refuses([&] { detail::inner_product_packed(src, weights, dst); }, "6x5 of f32 has no packed form"));
   EXPECT_TRUE(refuses([&] { inner_product_backward_data(dst, square, src); },
                       "inner_product_backward_data: diff_dst is 4x5 but weights is 6x6"));
   EXPECT_TRUE(refuses([&] { inner_product_backward_weights(src, dst, weights, {.diff_bias = bias}); },
                       "diff_bias is 6 but diff_weights is 5x6"));
+}
+
+TEST(InnerProduct, RefusesTypesAndQuantisationThatMakeNoSense) {
+  const Tensor src(Type::u8, {4, 2, 3});
+  const Tensor weights(Type::i8, {5, 2, 3});
+  const Tensor wide(Type::i32, {5, 2, 3});
+  Tensor floats(Type::f32, {5, 2, 3});
+  Tensor dst(Type::f32, {4, 5});
+  const Tensor scales(Type::f32, {3});
+  const Tensor zero_points(Type::i32, {3});
+  const auto unsupported = [](const std::function<void()>& call, std::string_view words) {
+    return refuses(call, words, ErrorKind::unsupported);
+  };
+  EXPECT_TRUE(unsupported([&] { inner_product(src, floats, dst); }, "src is u8 and weights is f32"));
+  EXPECT_TRUE(unsupported([&] { const PackedWeights packed(wide); }, "weights is i32"));
+  EXPECT_TRUE(unsupported([&] { inner_product_backward_weights(src, dst, floats); }, "src is u8; it must be f32"));
+  EXPECT_TRUE(unsupported(
+      [&] {
+        inner_product(src, weights, dst, {.weights_quantization = {scales, {}, 2}});
+      },
+      "weights_quantization.scale varies along axis 2 of weights"));
+  EXPECT_TRUE(unsupported(
+      [&] {
+        inner_product(src, weights, dst, {.src_quantization = {{}, zero_points, 2}});
+      },
+      "src_quantization.zero_point varies along axis 2 of src"));
 }
 
 TEST(InnerProduct, EmptySumsGiveTheBiasOrZero) {
@@ -173,6 +199,7 @@ TEST(InnerProduct, EmptySumsGiveTheBiasOrZero) {
       layer.accumulate = accumulate;
       EXPECT_NO_THROW(check_every_pass(layer));
     }
+    check_property(10, [&](Draw& draw) { check_forward(fused(draw, layer), draw.flag()); });
   }
 }
 

@@ -75,6 +75,8 @@ const std::pair<Dims, Dims> large_shapes[] = {
     {{4, 1030}, {1030, 133}},      // Few rows.
     {{301, 523}, {523, 1}},        // One column.
     {{1000, 130}, {130, 2}},       // Few columns.
+    {{30, 520}, {520, 1100}},      // A `b` that streams from memory.
+    {{1100, 530}, {530, 9}},       // An `a` that does.
     {{3, 20001}, {20001, 5}},      // So deep that threads share a sum.
     {{2, 9, 4999}, {4999, 18}},    // The same, in a batch.
     {{300, 1}, {1, 300}},          // An outer product.
@@ -184,6 +186,72 @@ TEST(Matmul, GivesTheShapeOfItsOutput) {
   EXPECT_EQ(matmul_shape({2, 3}, {3, 4}), Dims({2, 4}));
   EXPECT_EQ(matmul_shape({5, 1, 2, 3}, {7, 3, 4}), Dims({5, 7, 2, 4}));
   EXPECT_EQ(matmul_shape({1, 2, 0}, {0, 0, 4}), Dims({0, 2, 4}));
+  EXPECT_TRUE(refuses([] { matmul_shape({3}, {3, 4}); }, "a is 3 and b is 3x4; each must have a rank of at least 2"));
+  EXPECT_TRUE(refuses([] { matmul_shape({2, 3}, {5, 4}); }, "matmul: a is 2x3 but b is 5x4; their depths (3, 5)"));
+  EXPECT_TRUE(refuses([] { matmul_shape({6, 2, 3}, {7, 3, 4}); }, "their batch sizes (6, 7)"));
+  EXPECT_TRUE(refuses([] { matmul_shape({-2, 3}, {3, 4}); }, "negative size"));
+}
+
+/// Whether a product of 2x3 and 3x4 is refused with `words`, writing nothing, and by the check without data too.
+testing::AssertionResult refuses_product(Types types, const MatmulOptions& options, std::string_view words,
+                                         ErrorKind kind = ErrorKind::invalid_argument, const Dims& c_shape = {2, 4}) {
+  const GuardedTensor a(Layout(types.a, {2, 3}));
+  const GuardedTensor b(Layout(types.b, {3, 4}));
+  const GuardedTensor c(Layout(types.c, c_shape), Array(c_shape, 7.0));
+  const auto before = c.bytes();
+  if (auto result = refuses([&] { matmul(a.view(), b.view(), c, options); }, words, kind); !result) return result;
+  if (c.bytes() != before) return testing::AssertionFailure() << "it wrote to c";
+  return refuses([&] { detail::check_matmul(a.view(), b.view(), c.view(), options); }, words, kind);
+}
+
+ConstView zeros(Type type, const Dims& shape) {
+  static const double memory[12] = {};
+  return {memory, Layout(type, shape)};
+}
+
+constexpr ErrorKind unsupported = ErrorKind::unsupported;
+
+TEST(Matmul, RefusesShapesAndTypesThatDoNotFit) {
+  EXPECT_TRUE(refuses_product({}, {}, "c is 4x2 but a is 2x3 and b is 3x4", ErrorKind::invalid_argument, {4, 2}));
+  EXPECT_TRUE(refuses_product({}, {}, "it must be 2x4", ErrorKind::invalid_argument, {5, 2, 4}));
+  EXPECT_TRUE(refuses_product({}, {.bias = zeros(Type::f32, {2})}, "bias is 2 but c is 2x4"));
+  EXPECT_TRUE(refuses_product({}, {.epilogue = {Binary{Binary::add, zeros(Type::f32, {3})}}}, "epilogue[0] is 3"));
+  EXPECT_TRUE(refuses_product({Type::u8, Type::f32}, {}, "a is u8 and b is f32; both must be among", unsupported));
+  EXPECT_TRUE(refuses_product({Type::i32}, {}, "a is i32", unsupported));
+  EXPECT_TRUE(refuses_product({Type::f64}, {}, "a is f64", unsupported));
+  EXPECT_TRUE(refuses_product({.c = Type::i64}, {}, "c is i64", unsupported));
+  EXPECT_TRUE(refuses_product({}, {.bias = zeros(Type::f64, {4})}, "bias is f64", unsupported));
+}
+
+TEST(Matmul, RefusesQuantisationThatMakesNoSense) {
+  const Types bytes = {Type::u8, Type::i8};
+  const auto scale = [](const Dims& shape, std::optional<int> axis = {}) {
+    return Quantization{.scale = zeros(Type::f32, shape), .axis = axis};
+  };
+  const auto zero_point = [](const Dims& shape) { return Quantization{.zero_point = zeros(Type::i32, shape)}; };
+  EXPECT_TRUE(refuses_product(bytes, {.b_quantization = scale({4})}, "b_quantization.scale is 4 but b is 3x4"));
+  EXPECT_TRUE(refuses_product(bytes, {.b_quantization = scale({3}, 1)}, "axis 1 of b (3x4) has size 4"));
+  EXPECT_TRUE(refuses_product(bytes, {.c_quantization = scale({4}, 2)}, "axis is 2 but c (2x4) has 2 axes"));
+  EXPECT_TRUE(refuses_product({}, {.a_quantization = zero_point({})}, "only integers have a zero point"));
+  EXPECT_TRUE(refuses_product(bytes, {.a_quantization = {zeros(Type::bf16, {})}}, "it must be f32", unsupported));
+  EXPECT_TRUE(refuses_product(bytes, {.a_quantization = {{}, zeros(Type::u8, {})}}, "it must be i32", unsupported));
+  EXPECT_TRUE(refuses_product(bytes, {.a_quantization = scale({3}, -1)}, "constant along the depth", unsupported));
+  EXPECT_TRUE(refuses_product(bytes, {.b_quantization = scale({3, 1})}, "constant along the depth", unsupported));
+  EXPECT_TRUE(refuses_product(bytes, {.b_quantization = zero_point({3, 1})}, "constant along the depth", unsupported));
+  EXPECT_TRUE(refuses_product(bytes, {.a_quantization = zero_point({2, 3})}, "the rows or the depth", unsupported));
+  EXPECT_TRUE(refuses_product(bytes, {.beta = 1, .c_quantization = scale({1, 4})}, "unless beta is 0", unsupported));
+}
+
+TEST(Matmul, RefusesMemoryThatDoesNotFit) {
+  Tensor a(Type::f32, {4, 4});
+  Tensor c(Type::f32, {4, 4});
+  Tensor wide(Type::f32, {4, 128});
+  const ConstView corner(c.data<float>(), {});
+  EXPECT_TRUE(refuses([&] { matmul(a, c, c); }, "the output c overlaps b"));
+  EXPECT_TRUE(refuses([&] { matmul(a, a, c, {.bias = corner}); }, "the output c overlaps bias"));
+  EXPECT_TRUE(refuses([&] { matmul(a, a, c, {.a_quantization = {corner}}); }, "overlaps a_quantization.scale"));
+  EXPECT_TRUE(refuses([&] { matmul(a, a, View(c.data<float>(), {4, 4}, {0, 1})); }, "the output c overlaps itself"));
+  EXPECT_TRUE(refuses([&] { detail::matmul_packed(a, c, wide); }, "packed from 4x128 it must be a dense"));
 }
 
 }  // namespace
