@@ -15,8 +15,6 @@ struct LayerProduct {
   const ConstView& dst;      ///< [batch, outputs]
   /// Over the matrices of the product. A gradient has only a `beta`, of 0 or 1.
   const Fusion& fusion;
-  const ConstView* bias = nullptr;
-  bool accumulate = false;
   bool packed = false;
 
   const ConstView& written() const { return result == into_src ? src : result == into_weights ? weights : dst; }

@@ -70,7 +70,7 @@ void multiply_layer(const Call& call, const LayerProduct& layer, const Context& 
   // Every sum is empty.
   const View result(const_cast<void*>(layer.written().data()), layer.written(), layer.written().device());
   if (layer.result != LayerProduct::into_dst) {
-    if (!layer.accumulate) call.driver().fill(result, 0, context);
+    if (layer.fusion.beta == 0) call.driver().fill(result, 0, context);
   } else if (result.count() > 0) {
     const ConstView a(nullptr, Layout(layer.src.type(), {result.shape()[0], 0}), result.device());
     const ConstView b(nullptr, Layout(layer.weights.type(), {0, result.shape()[1]}), result.device());
@@ -118,8 +118,7 @@ class CheckedForward {
     const Call call(forward.who, options_.context, arguments, options_.epilogue);
     const Fusion fusion = {or_null(options_.bias), 1, 0, src_.fusion(), weights_.fusion(), dst_.fusion(),
                            options_.epilogue};
-    multiply_layer(call, {LayerProduct::into_dst, src, weights, dst, fusion, fusion.bias, false, packed},
-                   options_.context);
+    multiply_layer(call, {LayerProduct::into_dst, src, weights, dst, fusion, packed}, options_.context);
   }
 
  private:
@@ -224,15 +223,8 @@ void inner_product_backward_weights(ConstView src, ConstView diff_dst, View diff
                    {"diff_weights", diff_weights, Argument::output},
                    {"diff_bias", options.diff_bias, Argument::output}});
   if (options.diff_bias) call.driver().sum_rows(diff_dst, *options.diff_bias, options.accumulate, options.context);
-  multiply_layer(call,
-                 {LayerProduct::into_weights,
-                  src,
-                  diff_weights,
-                  diff_dst,
-                  {.beta = options.accumulate ? 1.0F : 0.0F},
-                  nullptr,
-                  options.accumulate},
-                 options.context);
+  const Fusion fusion = {.beta = options.accumulate ? 1.0F : 0.0F};
+  multiply_layer(call, {LayerProduct::into_weights, src, diff_weights, diff_dst, fusion}, options.context);
 }
 
 }  // namespace tenon
