@@ -11,12 +11,6 @@ int source_slot(int arg) {
   return arg - DNNL_ARG_SRC_0;
 }
 
-int zero_point_slot(int arg) {
-  require_support(arg == DNNL_ARG_SRC || arg == DNNL_ARG_WEIGHTS || arg == DNNL_ARG_DST, "arg", "it is ", arg,
-                  "; only src, weights and dst have zero points");
-  return arg == DNNL_ARG_SRC ? 0 : arg == DNNL_ARG_WEIGHTS ? 1 : 2;
-}
-
 template <class List>
 bool all_neutral(const List& list) {
   return std::all_of(list.begin(), list.end(), [](const auto& values) { return values.is_neutral(); });
@@ -24,14 +18,28 @@ bool all_neutral(const List& list) {
 
 }  // namespace
 
-void require_neutral(const dnnl_primitive_attr& attr, const char* primitive) {
-  require_support(attr.output_scales.is_neutral() && all_neutral(attr.source_scales), primitive,
-                  "scales are not supported");
-  require_support(all_neutral(attr.zero_points), primitive, "zero points are not supported");
-  require_support(attr.post_ops.steps.empty(), primitive, "post-ops are not supported");
+int zero_point_slot(int arg) {
+  require_support(arg == DNNL_ARG_SRC || arg == DNNL_ARG_WEIGHTS || arg == DNNL_ARG_DST, "arg", "it is ", arg,
+                  "; only src, weights and dst have zero points");
+  return arg == DNNL_ARG_SRC ? 0 : arg == DNNL_ARG_WEIGHTS ? 1 : 2;
+}
+
+bool has_fusion(const dnnl_primitive_attr& attr) {
+  return !attr.output_scales.is_neutral() || !all_neutral(attr.zero_points) || !attr.post_ops.steps.empty();
+}
+
+void refuse_foreign_attributes(const dnnl_primitive_attr& attr, const char* primitive) {
+  require_support(all_neutral(attr.source_scales), primitive, "scales on a source are not supported");
   require_support(attr.rnn_data_scale == 1 && attr.rnn_data_shift == 0 && attr.rnn_weights_scales.is_neutral() &&
                       attr.rnn_projection_scales.is_neutral(),
                   primitive, "a recurrent network's quantisation is not supported");
+}
+
+void require_neutral(const dnnl_primitive_attr& attr, const char* primitive) {
+  refuse_foreign_attributes(attr, primitive);
+  require_support(attr.output_scales.is_neutral(), primitive, "scales are not supported");
+  require_support(all_neutral(attr.zero_points), primitive, "zero points are not supported");
+  require_support(attr.post_ops.steps.empty(), primitive, "post-ops are not supported");
 }
 
 extern "C" {

@@ -27,6 +27,7 @@ class Masked {
   int mask() const { return mask_; }
   std::span<const T> values() const { return values_.empty() ? std::span(&neutral_value, 1) : std::span(values_); }
   bool is_neutral() const { return mask_ == 0 && values().size() == 1 && values()[0] == neutral_value; }
+  bool at_runtime() const { return is_runtime(values()[0]); }
 
   void give_to(int64_t* count, int* mask, const T** first) const {
     give(count, std::ssize(values()));
@@ -87,6 +88,15 @@ struct DepthwiseStep {
 };
 
 using PostOp = std::variant<SumStep, EltwiseStep, BinaryStep, PreluStep, DepthwiseStep>;
+
+/// The place of src, weights or dst among the zero points.
+int zero_point_slot(int arg);
+
+/// Whether there are output scales, zero points or post-ops.
+bool has_fusion(const dnnl_primitive_attr& attr);
+
+/// Refuses the attributes that belong to other primitives: all but the modes and those of `has_fusion`.
+void refuse_foreign_attributes(const dnnl_primitive_attr& attr, const char* primitive);
 
 /// Refuses attributes that would change the result of `primitive`, which takes none.
 void require_neutral(const dnnl_primitive_attr& attr, const char* primitive);

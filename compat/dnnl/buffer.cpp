@@ -38,32 +38,39 @@ void add_digit(std::vector<Piece>& pieces, int axis, int64_t count, int64_t step
   }
 }
 
-}  // namespace
-
-View Buffer::view(int64_t offset, const Dims& shape, const Dims& strides) const {
-  const Layout layout(type_from(desc->data_type, "memory"), shape, strides);
-  if (layout.count() == 0) return {nullptr, layout, device};
-  return {static_cast<char*>(handle) + (desc->offset0 + offset) * size_of(layout.type()), layout, device};
-}
-
-View Buffer::view() const {
-  const int64_t* strides = desc->format_desc.blocking.strides;
-  return view(0, shape_of(*desc), {strides, strides + desc->ndims});
-}
-
-View Buffer::view(const Piece& piece) const {
-  const auto broadcasts = [&](int axis) { return desc->padded_dims[axis] == 1; };
+/// The offset and layout of `piece` in a tensor of `sizes`, where position i on an axis lies `offset_along(axis, i)`
+/// on.
+template <class OffsetAlong>
+std::pair<int64_t, Layout> locate(const Piece& piece, Type type, const Dims& sizes, OffsetAlong offset_along) {
   int64_t offset = 0;
-  for (int axis = 0; axis < desc->ndims; ++axis)
-    offset += broadcasts(axis) ? 0 : offset_along(*desc, axis, piece.start[axis]);
+  for (int axis = 0; axis < sizes.size(); ++axis)
+    offset += sizes[axis] == 1 ? 0 : offset_along(axis, piece.start[axis]);
   Dims shape = piece.counts;
   Dims strides = piece.steps;
   for (int digit = 0; digit < shape.size(); ++digit) {
     const auto axis = static_cast<int>(piece.axes[digit]);
-    if (broadcasts(axis)) shape[digit] = 1;
-    strides[digit] = broadcasts(axis) ? 0 : offset_along(*desc, axis, piece.steps[digit]);
+    if (sizes[axis] == 1) shape[digit] = 1;
+    strides[digit] = sizes[axis] == 1 ? 0 : offset_along(axis, piece.steps[digit]);
   }
-  return view(offset, shape, strides);
+  return {offset, {type, shape, strides}};
+}
+
+}  // namespace
+
+View Buffer::view() const {
+  return view(Layout(type_from(desc->data_type, "memory"), shape_of(*desc), strides_of(*desc)));
+}
+
+View Buffer::view(const Piece& piece) const {
+  const auto [offset, layout] = locate(piece, type_from(desc->data_type, "memory"), padded_shape_of(*desc),
+                                       [&](int axis, int64_t position) { return offset_along(*desc, axis, position); });
+  return view(layout, offset);
+}
+
+ConstView piece_of(const ConstView& whole, const Piece& piece) {
+  const auto [offset, layout] = locate(piece, whole.type(), whole.shape(),
+                                       [&](int axis, int64_t position) { return position * whole.strides()[axis]; });
+  return {static_cast<const char*>(whole.data()) + offset * size_of(whole.type()), layout, whole.device()};
 }
 
 bool blocks_nest(std::initializer_list<const Desc*> descs) {

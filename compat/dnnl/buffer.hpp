@@ -30,8 +30,14 @@ struct Buffer {
   /// A piece of a tensor that this one has the shape of, or broadcasts to.
   View view(const Piece& piece) const;
   /// Any strided view that starts `offset` elements from the first.
-  View view(int64_t offset, const Dims& shape, const Dims& strides) const;
+  View view(const Layout& layout, int64_t offset = 0) const {
+    if (layout.count() == 0) return {nullptr, layout, device};
+    return {static_cast<char*>(handle) + (desc->offset0 + offset) * size_of(layout.type()), layout, device};
+  }
 };
+
+/// The part of `whole` that goes with a piece of the tensor that it broadcasts to, at the same rank.
+ConstView piece_of(const ConstView& whole, const Piece& piece);
 
 /// Whether the layouts' blocks divide each other, so that they can be cut into common pieces.
 bool blocks_nest(std::initializer_list<const Desc*> descs);
@@ -39,12 +45,16 @@ bool blocks_nest(std::initializer_list<const Desc*> descs);
 /// Pieces that cover the positions from `first` up to `last`, in all of the layouts, whose blocks nest.
 std::vector<Piece> cut(const Dims& first, const Dims& last, std::initializer_list<const Desc*> descs);
 
+/// Pieces that cover all of `shape`.
+inline std::vector<Piece> cut(const Dims& shape, std::initializer_list<const Desc*> descs) {
+  return cut({zero_desc.dims, zero_desc.dims + shape.size()}, shape, descs);
+}
+
 /// Calls `visit` with a view of each buffer, for each piece of the first one. Without blocks that is one call.
 template <class Visit, class... Buffers>
 void for_each_piece(Visit visit, const Buffer& lead, const Buffers&... others) {
   if (is_plain(*lead.desc) && (is_plain(*others.desc) && ...)) return visit(lead.view(), others.view()...);
-  const Dims origin(zero_desc.dims, zero_desc.dims + lead.desc->ndims);
-  for (const Piece& piece : cut(origin, shape_of(*lead.desc), {lead.desc, others.desc...})) {
+  for (const Piece& piece : cut(shape_of(*lead.desc), {lead.desc, others.desc...})) {
     visit(lead.view(piece), others.view(piece)...);
   }
 }

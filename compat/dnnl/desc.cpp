@@ -171,6 +171,11 @@ void lay_out_like(Desc& desc, const Desc& model) {
   lay_out(desc, axis_order(model), std::span(blocks, blocking.inner_nblks));
 }
 
+bool has_layout(const Desc& desc, Desc model) {
+  model.offset0 = desc.offset0;
+  return dnnl_memory_desc_equal(&desc, &model) != 0;
+}
+
 Desc describe(int rank, const int64_t* dims, dnnl_data_type_t type) {
   validate_shape(rank, dims, type, "tensor");
   Desc desc{.ndims = rank, .data_type = type, .format_kind = dnnl_format_kind_any};

@@ -24,8 +24,12 @@ inline bool is_zero(const Desc& desc) { return desc.ndims == 0; }
 inline bool is_any(const Desc& desc) { return desc.format_kind == dnnl_format_kind_any; }
 inline bool is_plain(const Desc& desc) { return desc.format_desc.blocking.inner_nblks == 0; }
 inline Dims shape_of(const Desc& desc) { return {desc.dims, desc.dims + desc.ndims}; }
+inline Dims strides_of(const Desc& desc) {
+  return {desc.format_desc.blocking.strides, desc.format_desc.blocking.strides + desc.ndims};
+}
 inline Dims padded_shape_of(const Desc& desc) { return {desc.padded_dims, desc.padded_dims + desc.ndims}; }
 
+inline bool is_integer(dnnl_data_type_t type) { return type >= dnnl_s32; }
 Type type_from(dnnl_data_type_t type, const char* name);
 
 /// Throws unless the fields of `desc`, which clients may have written, make sense. The zero descriptor passes.
@@ -55,6 +59,9 @@ void lay_out(Desc& desc, const Dims& order, std::span<const Block> blocks = {});
 
 /// Lays `desc` out with the axis order and blocks of `model`.
 void lay_out_like(Desc& desc, const Desc& model);
+
+/// Whether `desc` is `model` in all but its offset.
+bool has_layout(const Desc& desc, Desc model);
 
 /// A descriptor of format `any`.
 Desc describe(int rank, const int64_t* dims, dnnl_data_type_t type);

@@ -1,17 +1,42 @@
 #include "dnnl/execution.hpp"
 
+#include <algorithm>
+
 #include "dnnl/memory.hpp"
 #include "tenon/detail/trace.hpp"
 
 namespace tenon::onednn {
 
+namespace {
+
+// TF32 keeps as many bits as f16, and more range.
+MathMode math_mode_of(dnnl_fpmath_mode_t mode) {
+  if (mode == dnnl_fpmath_mode_strict) return MathMode::strict;
+  return mode == dnnl_fpmath_mode_f16 ? MathMode::tf32 : MathMode::bf16;
+}
+
+bool reads_dst(const Operation& operation) {
+  const std::vector<PostOp>& steps = operation.attr().post_ops.steps;
+  return std::any_of(steps.begin(), steps.end(),
+                     [](const PostOp& step) { return std::holds_alternative<SumStep>(step); });
+}
+
+/// Whether `given` has the sizes that `wanted` has fixed.
+bool completes(const Desc& given, const Desc& wanted) {
+  const auto agree = [](int64_t size, int64_t fixed) { return size == fixed || fixed == DNNL_RUNTIME_DIM_VAL; };
+  return std::equal(given.dims, given.dims + given.ndims, wanted.dims, wanted.dims + wanted.ndims, agree);
+}
+
+}  // namespace
+
 Execution::Execution(const Operation& operation, const dnnl_stream& stream, std::span<const dnnl_exec_arg_t> arguments)
-    : operation_(operation), arguments_(arguments), context_{.stream = stream.queue.get()} {
-  // TF32 keeps as many bits as f16 and the range of bf16, so every mode but the strict one allows it.
-  if (operation.attr().fpmath_mode != dnnl_fpmath_mode_strict) context_.math_mode = MathMode::tf32;
+    : operation_(operation),
+      arguments_(arguments),
+      context_{.stream = stream.queue.get(), .math_mode = math_mode_of(operation.attr().fpmath_mode)} {
   require(stream.engine == operation.engine(), "stream", "it is on ", stream.engine->device,
           " but the primitive is on ", operation.engine()->device);
   for (const Parameter& parameter : operation.parameters()) check(parameter);
+  if (!operation.has_blocks()) return;
   for (const Parameter& blocked : operation.parameters()) {
     if (is_plain(*blocked.desc)) continue;
     for (const Parameter& other : operation.parameters()) {
@@ -39,24 +64,34 @@ void Execution::check_apart(const Parameter& a, const Parameter& b) const {
   require(in_place, a.role.name, "it overlaps ", b.role.name);
 }
 
+const dnnl_memory& Execution::require_memory(const Role& role, const dnnl_engine* engine) const {
+  const dnnl_memory* memory = find_memory(role);
+  require(memory != nullptr, role.name, "this argument is missing (its number is ", role.arg, ")");
+  require(memory->handle != nullptr || memory->bytes == 0, role.name, "its data handle is null");
+  require(memory->engine == engine, role.name, "it is on ", memory->engine->device, " but the primitive expects it on ",
+          engine->device);
+  return *memory;
+}
+
 // Clients pass memory of another shape over the same bytes, and 8-bit data under either sign, so only what would make
 // the primitive misread elements or leave the buffer is refused.
 void Execution::check(const Parameter& parameter) const {
-  if (parameter.bytes == 0) return;
+  if (parameter.bytes == 0 && !parameter.at_runtime) return;
   const char* name = parameter.role.name;
-  const dnnl_memory* memory = find_memory(parameter.role);
-  require(memory != nullptr, name, "this argument is missing");
-  require(memory->handle != nullptr, name, "its data handle is null");
-  require(memory->engine == parameter.engine, name, "it is on ", memory->engine->device,
-          " but the primitive expects it on ", parameter.engine->device);
-
-  const Desc& given = memory->desc;
+  const dnnl_memory& memory = require_memory(parameter.role, parameter.engine);
+  const Desc& given = memory.desc;
   const Desc& wanted = *parameter.desc;
   const bool same_type =
       given.data_type == wanted.data_type || (given.data_type >= dnnl_s8 && wanted.data_type >= dnnl_s8);
-  if (same_type && memory->bytes >= parameter.bytes) return;
+  if (parameter.at_runtime) {
+    if (same_type && completes(given, wanted) && is_plain(given)) return;
+    fail(ErrorKind::invalid_argument, name, "the memory is ", shape_of(given), " of ",
+         Named{dnnl_dt2str, given.data_type}, ", but must be ", Named{dnnl_dt2str, wanted.data_type},
+         " with no blocks, and have the sizes that the primitive fixed");
+  }
+  if (same_type && memory.bytes >= parameter.bytes) return;
   fail(ErrorKind::invalid_argument, name, "the memory is ", shape_of(given), " of ",
-       Named{dnnl_dt2str, given.data_type}, " in ", memory->bytes, " bytes, but the primitive expects ",
+       Named{dnnl_dt2str, given.data_type}, " in ", memory.bytes, " bytes, but the primitive expects ",
        shape_of(wanted), " of ", Named{dnnl_dt2str, wanted.data_type}, " in ", parameter.bytes);
 }
 
@@ -76,6 +111,7 @@ const dnnl_memory* Execution::find_memory(const Role& role) const {
 
 Buffer Execution::buffer(const Parameter& parameter) const {
   const dnnl_memory* memory = find_memory(parameter.role);
+  if (parameter.at_runtime) return {&memory->desc, memory->handle, parameter.engine->device};
   return {parameter.desc, memory != nullptr ? memory->handle : nullptr, parameter.engine->device};
 }
 
@@ -92,7 +128,7 @@ Buffer Execution::staged(const Role& role, dnnl_data_type_t type) {
     detail::trace(
         detail::text(dnnl_prim_kind2str(operation_.kind()), ": ", role.name, " goes through a row-major copy"));
   }
-  if (!role.written) copy(original, stand_in.buffer, context_);
+  if (!role.written || reads_dst(operation_)) copy(original, stand_in.buffer, context_);
   return stand_in.buffer;
 }
 
@@ -101,15 +137,36 @@ Buffer Execution::plain(const Role& role) {
   return is_plain(*original.desc) ? original : staged(role, original.desc->data_type);
 }
 
-std::optional<View> Execution::plain_if_declared(const Role& role) {
+View Execution::view(const Role& role) {
+  const Parameter& parameter = required(find_parameter(role), role.name);
+  if (parameter.layout) return buffer(parameter).view(*parameter.layout);
+  if (!parameter.at_runtime) return plain(role).view();
+  const Buffer given = buffer(parameter);
+  return given.view(
+      Layout(type_from(parameter.desc->data_type, role.name), shape_of(*given.desc), strides_of(*given.desc)));
+}
+
+std::optional<View> Execution::view_if_declared(const Role& role) {
   if (find_parameter(role) == nullptr) return std::nullopt;
-  return plain(role).view();
+  return view(role);
+}
+
+ConstView Execution::values(const Role& role, const Layout& layout) const {
+  const Device device = operation_.engine()->device;
+  if (layout.count() == 0) return {nullptr, layout, device};
+  const dnnl_memory& memory = require_memory(role, operation_.engine());
+  const Type type = type_from(memory.desc.data_type, role.name);
+  const int64_t count = memory.bytes / size_of(type) - memory.desc.offset0;
+  require(type == layout.type() && count >= layout.count(), role.name, "the memory holds ", count, " of ", type,
+          ", but the primitive expects ", layout.count(), " of ", layout.type());
+  return Buffer{&memory.desc, memory.handle, device}.view(layout);
 }
 
 void Execution::finish() {
   for (const StandIn& stand_in : stand_ins_) {
     if (stand_in.role.written) copy(stand_in.buffer, buffer(stand_in.role), context_);
   }
+  if (!operation_.has_blocks()) return;
   for (const Parameter& parameter : operation_.parameters()) {
     if (parameter.role.written) zero_padding(buffer(parameter), context_);
   }

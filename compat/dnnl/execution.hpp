@@ -17,17 +17,24 @@ class Execution {
   /// Checks that `arguments` hold all that `operation` needs. Others among them are ignored.
   Execution(const Operation& operation, const dnnl_stream& stream, std::span<const dnnl_exec_arg_t> arguments);
 
+  const Operation& operation() const { return operation_; }
   const Context& context() const { return context_; }
 
   /// The client's buffer, in the layout that the operation declared.
   Buffer buffer(const Role& role) const;
 
-  /// A row-major stand-in of `type`. An input's is filled now, and an output's is copied back by `finish`.
+  /// A row-major stand-in of `type`. It is filled now if it will be read, and an output's is copied back by `finish`.
   Buffer staged(const Role& role, dnnl_data_type_t type);
 
   /// The client's buffer if it has no blocks, and otherwise a stand-in.
   Buffer plain(const Role& role);
-  std::optional<View> plain_if_declared(const Role& role);
+
+  /// The same as a view, with any sizes and strides that were left for now.
+  View view(const Role& role);
+  std::optional<View> view_if_declared(const Role& role);
+
+  /// An argument that was not declared, and whose own shape does not matter: the values of `layout`, with no gaps.
+  ConstView values(const Role& role, const Layout& layout) const;
 
   /// Completes the outputs: copies stand-ins back, and zeroes padding.
   void finish();
@@ -42,6 +49,7 @@ class Execution {
   const Parameter* find_parameter(const Role& role) const;
   const dnnl_memory* find_memory(const Role& role) const;
   Buffer buffer(const Parameter& parameter) const;
+  const dnnl_memory& require_memory(const Role& role, const dnnl_engine* engine) const;
   void check(const Parameter& parameter) const;
   void check_apart(const Parameter& a, const Parameter& b) const;
 

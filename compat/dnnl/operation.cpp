@@ -1,21 +1,47 @@
 #include "dnnl/operation.hpp"
 
+#include <algorithm>
+
 namespace tenon::onednn {
 
 Operation::Operation(dnnl_primitive_kind_t kind, const Request& request)
-    : kind_(kind), engine_(&request.engine), attr_(request.attr != nullptr ? *request.attr : dnnl_primitive_attr{}) {
+    : kind_(kind),
+      engine_(&request.engine),
+      attr_(request.attr != nullptr ? *request.attr : dnnl_primitive_attr{}),
+      fuses_(has_fusion(attr_)) {
   constexpr int usual_parameters = 5;
   parameters_.reserve(usual_parameters);
 }
 
 void Operation::declare(const Role& role, const Desc& desc, dnnl_engine* engine) {
   require_support(desc.extra.flags == 0, role.name, "a layout with compensation or adjusted scales is not supported");
+  if (engine == nullptr) engine = engine_;
+  if (has_runtime_values(desc)) {
+    require_support(is_plain(desc), role.name, "a layout with blocks cannot have run-time sizes or strides");
+    return parameters_.push_back({role, &desc, engine, true, 0, std::nullopt});
+  }
   for (int axis = 0; role.written && axis < desc.ndims; ++axis) {
     const bool repeats = desc.dims[axis] > block_size(desc, axis) && desc.format_desc.blocking.strides[axis] == 0;
     require(!repeats || extent_in_bytes(desc) == 0, role.name, "the output overlaps itself: axis ", axis,
             " has stride 0");
   }
-  parameters_.push_back({role, &desc, engine != nullptr ? engine : engine_, extent_in_bytes(desc)});
+  Parameter& parameter =
+      parameters_.emplace_back(Parameter{role, &desc, engine, false, extent_in_bytes(desc), std::nullopt});
+  if (is_plain(desc)) parameter.layout.emplace(type_from(desc.data_type, role.name), shape_of(desc), strides_of(desc));
+  has_blocks_ |= !is_plain(desc) || !std::equal(desc.dims, desc.dims + desc.ndims, desc.padded_dims);
+}
+
+void Operation::declare_operands(const Desc& dst) {
+  for (int index = 0; index < std::ssize(attr_.post_ops.steps); ++index) {
+    auto* step = std::get_if<BinaryStep>(&attr_.post_ops.steps[index]);
+    if (step == nullptr) continue;
+    const Role role = role::operand(index);
+    require(step->operand.ndims == dst.ndims, role.name, "it is ", shape_of(step->operand), " but dst has rank ",
+            dst.ndims, "; their ranks must match");
+    if (is_any(step->operand))
+      lay_out(step->operand, has_runtime_values(dst) ? row_major_order(dst.ndims) : axis_order(dst));
+    declare(role, step->operand);
+  }
 }
 
 dnnl_prop_kind_t checked_forward(dnnl_prop_kind_t kind) {

@@ -29,6 +29,12 @@ inline constexpr Role diff_src{"diff_src", DNNL_ARG_DIFF_SRC, dnnl_query_diff_sr
 inline constexpr Role diff_weights{"diff_weights", DNNL_ARG_DIFF_WEIGHTS, dnnl_query_diff_weights_md, 0, true};
 inline constexpr Role diff_bias{"diff_bias", DNNL_ARG_DIFF_BIAS, dnnl_query_diff_weights_md, 1, true};
 inline constexpr Role diff_dst{"diff_dst", DNNL_ARG_DIFF_DST, dnnl_query_diff_dst_md, 0, false};
+
+constexpr Role of_attribute(const char* name, int arg) { return {name, arg, dnnl_query_undef, 0, false}; }
+/// The second source of the binary post-op at `index`.
+constexpr Role operand(int index) {
+  return of_attribute("a post-op's operand", DNNL_ARG_ATTR_MULTIPLE_POST_OP(index) | DNNL_ARG_SRC_1);
+}
 }  // namespace role
 
 /// A tensor that an operation must be given.
@@ -36,7 +42,11 @@ struct Parameter {
   Role role;
   const Desc* desc;
   dnnl_engine* engine;
+  /// Whether the memory object's descriptor gives sizes or strides. `bytes` is then 0.
+  bool at_runtime;
   int64_t bytes;
+  /// Where `desc` is complete and has no blocks.
+  std::optional<Layout> layout;
 };
 
 /// What a client asks of `dnnl_primitive_desc_create`, apart from the operation's own descriptor.
@@ -61,6 +71,10 @@ class Operation {
   dnnl_engine* engine() const { return engine_; }
   const dnnl_primitive_attr& attr() const { return attr_; }
   std::span<const Parameter> parameters() const { return parameters_; }
+  /// Whether it has attributes for a `Fusion`.
+  bool fuses() const { return fuses_; }
+  /// Whether any tensor has blocks or padding.
+  bool has_blocks() const { return has_blocks_; }
 
  protected:
   Operation(dnnl_primitive_kind_t kind, const Request& request);
@@ -68,11 +82,16 @@ class Operation {
   /// Declares a tensor. `desc` is a member of this object.
   void declare(const Role& role, const Desc& desc, dnnl_engine* engine = nullptr);
 
+  /// Settles and declares the operands of the binary post-ops that lead to `dst`.
+  void declare_operands(const Desc& dst);
+
  private:
   dnnl_primitive_kind_t kind_;
   dnnl_engine* engine_;
   dnnl_primitive_attr attr_;
   std::vector<Parameter> parameters_;
+  bool fuses_;
+  bool has_blocks_ = false;
 };
 
 /// An operation that keeps a copy of its descriptor, and settles the formats in it.
@@ -80,7 +99,10 @@ template <class OpDesc>
 class Described : public Operation {
  public:
   const void* op_desc() const override { return &desc_; }
-  dnnl_prop_kind_t prop_kind() const override { return desc_.prop_kind; }
+  dnnl_prop_kind_t prop_kind() const override {
+    if constexpr (requires { desc_.prop_kind; }) return desc_.prop_kind;
+    return dnnl_prop_kind_undef;
+  }
 
  protected:
   Described(const void* desc, const Request& request)
@@ -93,11 +115,14 @@ class Described : public Operation {
 using SharedOperation = std::shared_ptr<const Operation>;
 
 SharedOperation make_inner_product(const void* desc, const Request& request);
+SharedOperation make_matmul(const void* desc, const Request& request);
 SharedOperation make_prelu(const void* desc, const Request& request);
 
 inline bool is_forward(dnnl_prop_kind_t kind) {
   return kind == dnnl_forward_training || kind == dnnl_forward_inference;
 }
+
+inline dnnl_data_type_t accumulator_for(dnnl_data_type_t weights) { return is_integer(weights) ? dnnl_s32 : dnnl_f32; }
 
 /// `kind`, if it is a forward one.
 dnnl_prop_kind_t checked_forward(dnnl_prop_kind_t kind);

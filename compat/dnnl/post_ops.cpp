@@ -26,6 +26,22 @@ void require_family(dnnl_alg_kind_t algorithm, std::string_view family) {
   require(name.starts_with(family), "algorithm", name, " is no ", family, " algorithm");
 }
 
+void check_parameters(dnnl_alg_kind_t algorithm, float alpha, float beta) {
+  const char* name = dnnl_alg_kind2str(algorithm);
+  switch (algorithm) {
+    case dnnl_eltwise_clip:
+    case dnnl_eltwise_clip_v2:
+    case dnnl_eltwise_clip_v2_use_dst_for_bwd:
+      return require(alpha <= beta, name, "its lower bound ", alpha, " is above its upper bound ", beta);
+    case dnnl_eltwise_bounded_relu:
+    case dnnl_eltwise_relu_use_dst_for_bwd:
+    case dnnl_eltwise_elu_use_dst_for_bwd:
+      return require(alpha >= 0, name, "alpha is ", alpha, " but must not be negative");
+    default:
+      return;
+  }
+}
+
 }  // namespace
 
 extern "C" {
@@ -84,6 +100,7 @@ dnnl_status_t dnnl_post_ops_append_eltwise(dnnl_post_ops_t post_ops, float scale
                                            float alpha, float beta) {
   return guarded([&] {
     require_family(algorithm, "eltwise");
+    check_parameters(algorithm, alpha, beta);
     append(post_ops, EltwiseStep{scale, algorithm, alpha, beta});
   });
 }

@@ -18,6 +18,7 @@ struct Family {
 
 constexpr Family families[] = {
     {dnnl_inner_product, dnnl_query_inner_product_d, make_inner_product},
+    {dnnl_matmul, dnnl_query_matmul_d, make_matmul},
     {dnnl_prelu, dnnl_query_prelu_d, make_prelu},
 };
 

@@ -1,5 +1,5 @@
 tenon_add_suite(dnnl tenon::dnnl)
-target_sources(dnnl_tests PRIVATE support.cpp)
+target_sources(dnnl_tests PRIVATE allocations.cpp support.cpp)
 
 add_executable(dnnl_c_client c_client.c)
 set_target_properties(dnnl_c_client PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
@@ -27,11 +27,13 @@ add_test(NAME onednn.headers COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/compare
 # One C++11 source, built with each library's headers, and each build run on both libraries.
 foreach(headers IN ITEMS their our)
   set(client dnnl_client_with_${headers}_headers)
-  add_executable(${client} client.cpp)
+  add_executable(${client} client/main.cpp client/problem.cpp client/products.cpp)
   set_target_properties(${client} PROPERTIES CXX_STANDARD 11)
   target_link_libraries(${client} PRIVATE ${ONEDNN_LIBRARY})
-  add_test(NAME onednn.${client} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/compare_libraries.sh
+  add_test(NAME onednn.${client} COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/compare_libraries.py
                                          $<TARGET_FILE:${client}> $<TARGET_FILE_DIR:tenon_dnnl>)
 endforeach()
+set_tests_properties(onednn.dnnl_client_with_our_headers PROPERTIES ENVIRONMENT DNNL_DEFAULT_FPMATH_MODE=F16)
+set_tests_properties(onednn.dnnl_client_with_their_headers PROPERTIES ENVIRONMENT ONEDNN_DEFAULT_FPMATH_MODE=bf16)
 target_include_directories(dnnl_client_with_their_headers SYSTEM PRIVATE ${ONEDNN_INCLUDE_DIR})
 target_include_directories(dnnl_client_with_our_headers PRIVATE ${our_headers})

@@ -1,8 +1,7 @@
 #include "reference/inner_product.hpp"
 
-#include <deque>
-
 #include "dnnl/support.hpp"
+#include "reference/convert.hpp"
 
 namespace tenon::test {
 namespace {
@@ -10,25 +9,8 @@ namespace {
 using Forward = dnnl::inner_product_forward;
 constexpr auto training = dnnl::prop_kind::forward_training;
 
-/// Runs `pd` on the given inputs, each laid out as `pd` chose, and gives the outputs.
-std::vector<Array> run(const dnnl::primitive_desc& pd, const std::vector<std::pair<int, Array>>& inputs,
-                       const std::vector<int>& outputs) {
-  std::deque<TestMemory> memories;
-  std::unordered_map<int, dnnl::memory> arguments;
-  for (const int arg : outputs) arguments[arg] = memories.emplace_back(pd.query_md(dnnl::query::exec_arg_md, arg));
-  for (const auto& [arg, values] : inputs)
-    arguments[arg] = memories.emplace_back(pd.query_md(dnnl::query::exec_arg_md, arg), values);
-  execute(pd, arguments);
-  std::vector<Array> results;
-  for (std::size_t i = 0; i < outputs.size(); ++i) {
-    if (!memories[i].padding_is_zero()) throw std::runtime_error("the padding is not zero");
-    results.push_back(memories[i].read());
-  }
-  return results;
-}
-
-TEST(DnnlInnerProduct, MatchesTheReferenceOnAnyMixOfLayouts) {
-  check_property(60, [](Draw& draw) {
+TEST(DnnlInnerProduct, MatchesTheReferenceOnAnyFloatTypeAndMixOfLayouts) {
+  check_property(90, [](Draw& draw) {
     const bool image = draw.flag();
     const Dims src_shape = image ? draw.shape(4, 4, 1500) : draw.shape(2, 2, 1500);
     Dims weights_shape = src_shape;
@@ -38,10 +20,12 @@ TEST(DnnlInnerProduct, MatchesTheReferenceOnAnyMixOfLayouts) {
                    : draw.one_of({Tag::any, Tag::ab, Tag::ba, Tag::AB16b32a});
     };
     const Tag src_tag = tag();
-    const Desc src = describe(src_shape, src_tag);
-    const Desc weights = describe(weights_shape, draw.flag() ? src_tag : tag());
+    const DataType type = draw.one_of({DataType::f32, DataType::bf16, DataType::f16});
+    const auto rounded = [&](const Array& values) { return reference::rounded(values, type_from(type)); };
+    const Desc src = describe(src_shape, src_tag, type);
+    const Desc weights = describe(weights_shape, draw.flag() ? src_tag : tag(), type);
     const Desc bias = describe({outputs}, Tag::any);
-    const Desc dst = describe({src_shape[0], outputs}, draw.one_of({Tag::any, Tag::ab, Tag::ba}));
+    const Desc dst = describe({src_shape[0], outputs}, draw.one_of({Tag::any, Tag::ab, Tag::ba}), type);
     const Array x = random_integers(src_shape, -4, 4, draw.seed());
     const Array w = random_integers(weights_shape, -4, 4, 1);
     const Array b = random_integers({outputs}, -4, 4, 2);
@@ -49,11 +33,11 @@ TEST(DnnlInnerProduct, MatchesTheReferenceOnAnyMixOfLayouts) {
 
     const Forward::primitive_desc forward({training, src, weights, bias, dst}, cpu_engine());
     const auto y = run(forward, {{DNNL_ARG_SRC, x}, {DNNL_ARG_WEIGHTS, w}, {DNNL_ARG_BIAS, b}}, {DNNL_ARG_DST});
-    require_close("dst", y[0], reference::inner_product(x, w, b));
+    require_close("dst", y[0], rounded(reference::inner_product(x, w, b)));
 
     const dnnl::inner_product_backward_data::primitive_desc data({src, weights, dst}, cpu_engine(), forward);
     const auto dx = run(data, {{DNNL_ARG_DIFF_DST, dy}, {DNNL_ARG_WEIGHTS, w}}, {DNNL_ARG_DIFF_SRC});
-    require_close("diff_src", dx[0], reference::inner_product_backward_data(dy, w));
+    require_close("diff_src", dx[0], rounded(reference::inner_product_backward_data(dy, w)));
 
     const dnnl::inner_product_backward_weights::primitive_desc learn({src, weights, bias, dst}, cpu_engine(), forward);
     const auto gradients =
@@ -61,7 +45,7 @@ TEST(DnnlInnerProduct, MatchesTheReferenceOnAnyMixOfLayouts) {
     Array dw(weights_shape, 0.0);
     Array db({outputs}, 0.0);
     reference::inner_product_backward_weights(x, dy, dw, db);
-    require_close("diff_weights", gradients[0], dw);
+    require_close("diff_weights", gradients[0], rounded(dw));
     require_close("diff_bias", gradients[1], db);
   });
 }

@@ -1,16 +1,23 @@
 #include "dnnl/support.hpp"
 
+#include <map>
+
 #include "reference/convert.hpp"
 
 namespace tenon::test {
-namespace {
 
 Type type_from(DataType type) {
   constexpr Type types[] = {Type::f16, Type::bf16, Type::f32, Type::i32, Type::i8, Type::u8};
   return types[static_cast<int>(type) - 1];
 }
 
-}  // namespace
+dnnl::primitive_attr attributes(const std::function<void(dnnl::post_ops&)>& append) {
+  dnnl::post_ops steps;
+  append(steps);
+  dnnl::primitive_attr attr;
+  attr.set_post_ops(steps);
+  return attr;
+}
 
 const dnnl::engine& cpu_engine() {
   static const dnnl::engine engine(dnnl::engine::kind::cpu, 0);
@@ -62,6 +69,22 @@ bool TestMemory::padding_is_zero() const {
 
 void execute(const dnnl::primitive& primitive, const std::unordered_map<int, dnnl::memory>& arguments) {
   primitive.execute(dnnl::stream(cpu_engine()), arguments);
+}
+
+std::vector<Array> run(const dnnl::primitive_desc_base& pd, const Inputs& inputs, const std::vector<int>& outputs) {
+  std::map<int, TestMemory> memories;
+  for (const auto& [arg, values] : inputs)
+    memories.try_emplace(arg, pd.query_md(dnnl::query::exec_arg_md, arg), values);
+  for (const int arg : outputs) memories.try_emplace(arg, pd.query_md(dnnl::query::exec_arg_md, arg));
+  std::unordered_map<int, dnnl::memory> arguments;
+  for (const auto& [arg, memory] : memories) arguments[arg] = memory;
+  execute(dnnl::primitive(pd.get()), arguments);
+  std::vector<Array> results;
+  for (const int arg : outputs) {
+    if (!memories.at(arg).padding_is_zero()) throw std::runtime_error("the padding is not zero");
+    results.push_back(memories.at(arg).read());
+  }
+  return results;
 }
 
 testing::AssertionResult fails(const std::function<void()>& call, dnnl_status_t status, std::string_view words) {

@@ -1,6 +1,8 @@
 #include "tenon/inner_product.hpp"
 
-#include "dnnl/execution.hpp"
+#include "dnnl/fusion.hpp"
+#include "dnnl/packing.hpp"
+#include "dnnl/reusable.hpp"
 #include "tenon/detail/inner_product.hpp"
 
 namespace tenon::onednn {
@@ -35,13 +37,21 @@ Direction direction_of(dnnl_prop_kind_t kind) {
           {&role::src, &role::weights, &role::bias, &role::dst}};
 }
 
-/// Without a device it checks shapes alone: types wait for the primitive descriptor, as in oneDNN.
-void check(dnnl_prop_kind_t kind, const Layer<const Desc*>& layer, std::optional<Device> device) {
+void fuse(const Fusion& fusion, const Dims& src, const Dims& weights, const Dims& dst, InnerProductOptions& options) {
+  fusion.quantize(role::src, src, options.src_quantization);
+  fusion.quantize(role::weights, weights, options.weights_quantization);
+  options.epilogue.clear();
+  fusion.append_steps(dst, options.epilogue);
+}
+
+/// Without an operation it checks shapes alone: types wait for the primitive descriptor, as in oneDNN.
+void check(dnnl_prop_kind_t kind, const Layer<const Desc*>& layer, const Operation* operation) {
   const Layer<const Role*> roles = direction_of(kind).roles;
   const auto outline = [&](const Desc* desc, const Role* role) {
-    return outline_of(required(desc, role->name), role->name, device ? std::nullopt : std::optional(Type::f32));
+    return outline_of(required(desc, role->name), role->name,
+                      operation != nullptr ? std::nullopt : std::optional(Type::f32));
   };
-  const Device target = device.value_or(Device::cpu());
+  const Device target = operation != nullptr ? operation->engine()->device : Device::cpu();
   const Layout src = outline(layer.src, roles.src);
   const Layout weights = outline(layer.weights, roles.weights);
   const Layout dst = outline(layer.dst, roles.dst);
@@ -49,17 +59,23 @@ void check(dnnl_prop_kind_t kind, const Layer<const Desc*>& layer, std::optional
 
   const bool has_bias = layer.bias != nullptr && !is_zero(*layer.bias);
   const std::optional<Layout> bias = has_bias ? std::optional(outline(layer.bias, roles.bias)) : std::nullopt;
-  if (is_forward(kind)) return detail::check_inner_product(src, weights, bias ? &*bias : nullptr, dst, target);
-  detail::check_inner_product_backward_weights(src, dst, weights, bias ? &*bias : nullptr, target);
+  if (!is_forward(kind))
+    return detail::check_inner_product_backward_weights(src, dst, weights, bias ? &*bias : nullptr, target);
+
+  InnerProductOptions options;
+  if (bias) options.bias.emplace(nullptr, *bias, target);
+  if (operation != nullptr && operation->fuses())
+    fuse(Fusion(*operation), src.shape(), weights.shape(), dst.shape(), options);
+  detail::check_inner_product(src, weights, dst, options, target);
 }
 
 void initialise(dnnl_inner_product_desc_t* result, dnnl_prop_kind_t kind, const Layer<const Desc*>& layer) {
-  check(kind, layer, std::nullopt);
+  check(kind, layer, nullptr);
   const auto fields = direction_of(kind).fields;
   dnnl_inner_product_desc_t& desc = required(result, "desc");
   desc.primitive_kind = dnnl_inner_product;
   desc.prop_kind = kind;
-  desc.accum_data_type = layer.weights->data_type == dnnl_s8 ? dnnl_s32 : dnnl_f32;
+  desc.accum_data_type = accumulator_for(layer.weights->data_type);
   using D = dnnl_inner_product_desc_t;
   const auto set = [&](Desc D::*plain, Desc D::*gradient, Desc D::*used, const Desc* given) {
     desc.*used = given != nullptr ? *given : zero_desc;
@@ -80,25 +96,6 @@ Dims rows_like(const Desc& model) {
   return order;
 }
 
-int64_t packed_block(const Desc& weights, Device device) {
-  int64_t inputs = 1;
-  for (int axis = 1; axis < weights.ndims; ++axis) inputs *= weights.dims[axis];
-  return detail::packed_block(type_from(weights.data_type, "weights"), weights.dims[0], inputs, device);
-}
-
-/// Whether `desc` is `model` in all but its offset.
-bool has_layout(const Desc& desc, Desc model) {
-  model.offset0 = desc.offset0;
-  return dnnl_memory_desc_equal(&desc, &model) != 0;
-}
-
-/// `weights` as the engine packs them, with the input axes in the order of `model`.
-Desc packed_like(Desc weights, const Desc& model, Device device) {
-  const Block block{0, packed_block(weights, device)};
-  lay_out(weights, rows_like(model), std::span(&block, block.size > 0 ? 1 : 0));
-  return weights;
-}
-
 /// Whether each row of both tensors is one dense run, blocked alike. Padding is zero, so it may join in the sums.
 bool have_same_blocked_rows(const Desc& src, const Desc& weights) {
   if (is_plain(src) || block_size(src, 0) > 1 || axis_order(src)[0] != 0) return false;
@@ -114,38 +111,43 @@ bool have_same_blocked_rows(const Desc& src, const Desc& weights) {
 View whole_rows(const Buffer& tensor) {
   int64_t length = 1;
   for (int axis = 1; axis < tensor.desc->ndims; ++axis) length *= tensor.desc->padded_dims[axis];
-  return tensor.view(0, {tensor.desc->dims[0], length}, {length, 1});
+  return tensor.view(Layout(type_from(tensor.desc->data_type, "memory"), {tensor.desc->dims[0], length}));
 }
 
-/// [blocks of outputs, inputs..., outputs in a block], padding included.
-View packed_view(const Buffer& weights) {
-  const dnnl_blocking_desc_t& blocking = weights.desc->format_desc.blocking;
-  Dims shape = shape_of(*weights.desc);
-  Dims strides(blocking.strides, blocking.strides + shape.size());
-  shape[0] = (shape[0] + blocking.inner_blks[0] - 1) / blocking.inner_blks[0];
-  shape.push_back(blocking.inner_blks[0]);
-  strides.push_back(1);
-  return weights.view(0, shape, strides);
+ConstView permuted(const ConstView& view, const Dims& order) {
+  Dims shape;
+  Dims strides;
+  for (const int64_t axis : order) {
+    shape.push_back(view.shape()[static_cast<int>(axis)]);
+    strides.push_back(view.strides()[static_cast<int>(axis)]);
+  }
+  return {view.data(), Layout(view.type(), shape, strides), view.device()};
 }
 
 class InnerProduct final : public Described<dnnl_inner_product_desc_t> {
  public:
   InnerProduct(const void* desc, const Request& request) : Described(desc, request) {
     const Device device = engine()->device;
+    const bool forward = is_forward(desc_.prop_kind);
     const auto [fields, roles] = direction_of(desc_.prop_kind);
     Desc& src = desc_.*fields.src;
     Desc& weights = desc_.*fields.weights;
     Desc& bias = desc_.*fields.bias;
     Desc& dst = desc_.*fields.dst;
-    check(desc_.prop_kind, {&src, &weights, &bias, &dst}, device);
-    require_neutral(attr(), "inner_product");
+    (forward ? refuse_foreign_attributes : require_neutral)(attr(), "inner_product");
+    check_dst_zero_point(attr(), src, dst);
+    check(desc_.prop_kind, {&src, &weights, &bias, &dst}, this);
 
     if (is_any(src)) lay_out(src, rows_like(weights));
-    if (is_any(weights) && is_forward(desc_.prop_kind)) weights = packed_like(weights, src, device);
+    if (is_any(weights) && forward) lay_out_packed(weights, rows_like(src), device);
     if (is_any(weights)) lay_out(weights, rows_like(src));
     if (is_any(dst)) lay_out(dst, {0, 1});
-    packed_ = !is_plain(weights) && has_layout(weights, packed_like(weights, weights, device));
-    blocked_alike_ = have_same_blocked_rows(src, weights);
+    weights_order_ = rows_like(weights);
+    if (forward) packed_ = packed_layout(weights, weights_order_, device);
+    // A zero point would give the padding a value.
+    blocked_alike_ = have_same_blocked_rows(src, weights) &&
+                     attr().zero_points[zero_point_slot(DNNL_ARG_SRC)].is_neutral() &&
+                     attr().zero_points[zero_point_slot(DNNL_ARG_WEIGHTS)].is_neutral();
 
     declare(*roles.src, src);
     declare(*roles.weights, weights);
@@ -154,30 +156,42 @@ class InnerProduct final : public Described<dnnl_inner_product_desc_t> {
       if (is_any(bias)) lay_out(bias, {0});
       declare(*roles.bias, bias);
     }
+    declare_operands(dst);
   }
 
   void execute(Execution& run) const override {
-    const auto plain = [&](const Role& role) { return run.plain(role).view(); };
-    const auto rows = [&](const Role& role) { return blocked_alike_ ? whole_rows(run.buffer(role)) : plain(role); };
     if (desc_.prop_kind == dnnl_backward_data) {
-      return inner_product_backward_data(plain(role::diff_dst), rows(role::weights), rows(role::diff_src),
+      return inner_product_backward_data(run.view(role::diff_dst), rows(run, role::weights), rows(run, role::diff_src),
                                          {run.context()});
     }
     if (desc_.prop_kind == dnnl_backward_weights) {
       return inner_product_backward_weights(
-          rows(role::src), plain(role::diff_dst), rows(role::diff_weights),
-          {.context = run.context(), .diff_bias = run.plain_if_declared(role::diff_bias)});
+          rows(run, role::src), run.view(role::diff_dst), rows(run, role::diff_weights),
+          {.context = run.context(), .diff_bias = run.view_if_declared(role::diff_bias)});
     }
-    const InnerProductOptions options{.context = run.context(), .bias = run.plain_if_declared(role::bias)};
-    if (packed_)
-      return detail::inner_product_packed(rows(role::src), packed_view(run.buffer(role::weights)), plain(role::dst),
-                                          options);
-    inner_product(rows(role::src), rows(role::weights), plain(role::dst), options);
+    options_.lend([&](InnerProductOptions& options) { forward(run, options); });
   }
 
  private:
-  bool packed_;
+  View rows(Execution& run, const Role& role) const {
+    return blocked_alike_ ? whole_rows(run.buffer(role)) : run.view(role);
+  }
+
+  void forward(Execution& run, InnerProductOptions& options) const {
+    const View src = rows(run, role::src);
+    const View dst = run.view(role::dst);
+    options.context = run.context();
+    if (!is_zero(desc_.bias_desc)) options.bias = run.view(role::bias);
+    if (fuses()) fuse(Fusion(run), src.shape(), shape_of(desc_.weights_desc), dst.shape(), options);
+    if (!packed_) return inner_product(src, rows(run, role::weights), dst, options);
+    detail::inner_product_packed(src.rank() > 2 ? permuted(src, weights_order_) : ConstView(src),
+                                 run.buffer(role::weights).view(*packed_), dst, options);
+  }
+
+  Dims weights_order_;
+  std::optional<Layout> packed_;
   bool blocked_alike_;
+  Reusable<InnerProductOptions> options_;
 };
 
 }  // namespace

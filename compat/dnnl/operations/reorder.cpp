@@ -1,7 +1,17 @@
-#include "dnnl/execution.hpp"
+#include "dnnl/fusion.hpp"
+#include "dnnl/reusable.hpp"
+#include "tenon/copy.hpp"
+#include "tenon/detail/copy.hpp"
 
 namespace tenon::onednn {
 namespace {
+
+/// The tensor that a step reads, if any.
+ConstView* operand_of(Step& step) {
+  if (auto* binary = std::get_if<Binary>(&step)) return &binary->operand;
+  if (auto* prelu = std::get_if<Prelu>(&step)) return &prelu->alpha;
+  return nullptr;
+}
 
 // Between the CPU and a GPU, it runs on the GPU's stream.
 class Reorder final : public Operation {
@@ -15,19 +25,59 @@ class Reorder final : public Operation {
     const Dims to = outline_of(dst, "dst").shape();
     require(from == to, "reorder", "src is ", from, " but dst is ", to, "; their shapes must match");
     require(!is_any(src) && !is_any(dst), "reorder", "neither format may be any");
-    require_neutral(attr(), "reorder");
     require_support(&src_engine == &dst_engine || src_engine.device.kind != dst_engine.device.kind, "reorder",
                     "one of two different engines must be the CPU");
+    check_attributes(src_engine, dst_engine);
     declare(role::src, src_, &src_engine);
     declare(role::dst, dst_, &dst_engine);
+    declare_operands(dst_);
   }
 
   void execute(Execution& run) const override {
-    copy(blocks_nest({&src_, &dst_}) ? run.buffer(role::src) : run.plain(role::src), run.buffer(role::dst),
-         run.context());
+    const Buffer src = blocks_nest({&src_, &dst_}) ? run.buffer(role::src) : run.plain(role::src);
+    const Buffer dst = run.buffer(role::dst);
+    if (!fuses()) return copy(src, dst, run.context());
+    options_.lend([&](Options& options) {
+      auto& [whole, part] = options;
+      whole.context = part.context = run.context();
+      fuse(Fusion(run), whole.epilogue);
+      if (is_plain(*src.desc) && is_plain(dst_)) return tenon::copy(src.view(), dst.view(), whole);
+      for (const Piece& piece : cut(shape_of(dst_), {src.desc, &dst_})) {
+        part.epilogue = whole.epilogue;
+        for (Step& step : part.epilogue) {
+          if (ConstView* operand = operand_of(step)) *operand = piece_of(*operand, piece);
+        }
+        tenon::copy(src.view(piece), dst.view(piece), part);
+      }
+    });
   }
 
  private:
+  struct Options {
+    CopyOptions whole;
+    CopyOptions piece;
+  };
+
+  void fuse(const Fusion& fusion, Epilogue& steps) const {
+    steps.clear();
+    fusion.subtract_zero_point(shape_of(src_), steps);
+    fusion.append_steps(shape_of(dst_), steps);
+  }
+
+  void check_attributes(const dnnl_engine& src_engine, const dnnl_engine& dst_engine) const {
+    refuse_foreign_attributes(attr(), "reorder");
+    if (!fuses()) return;
+    require_support(attr().zero_points[zero_point_slot(DNNL_ARG_WEIGHTS)].is_neutral(), "reorder",
+                    "it has no weights to take a zero point");
+    require_support(&src_engine == &dst_engine, "reorder",
+                    "between two engines it takes no scales, zero points or post-ops");
+    options_.lend([&](Options& options) {
+      fuse(Fusion(*this), options.whole.epilogue);
+      detail::check_copy(outline_of(src_, "src"), outline_of(dst_, "dst"), options.whole, engine()->device);
+    });
+  }
+
+  Reusable<Options> options_;
   Desc src_;
   Desc dst_;
 };

@@ -7,6 +7,7 @@
 #include <iterator>
 
 #include "oneapi/dnnl/cpp/inner_product.hpp"
+#include "oneapi/dnnl/cpp/matmul.hpp"
 #include "oneapi/dnnl/cpp/prelu.hpp"
 #include "oneapi/dnnl/cpp/reorder.hpp"
 

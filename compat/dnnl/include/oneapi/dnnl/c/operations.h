@@ -20,6 +20,12 @@ dnnl_status_t dnnl_inner_product_backward_weights_desc_init(dnnl_inner_product_d
                                                             const dnnl_memory_desc_t* diff_bias,
                                                             const dnnl_memory_desc_t* diff_dst);
 
+/* dst = src * weights + bias, over the last two axes. All have one rank, and broadcast. A bias may be null or a zero
+ * descriptor. Sizes and strides may be DNNL_RUNTIME_DIM_VAL. */
+dnnl_status_t dnnl_matmul_desc_init(dnnl_matmul_desc_t* desc, const dnnl_memory_desc_t* src,
+                                    const dnnl_memory_desc_t* weights, const dnnl_memory_desc_t* bias,
+                                    const dnnl_memory_desc_t* dst);
+
 /* dst = src > 0 ? src : weights * src. The weights have the data's rank, and broadcast. */
 dnnl_status_t dnnl_prelu_forward_desc_init(dnnl_prelu_desc_t* desc, dnnl_prop_kind_t prop_kind,
                                            const dnnl_memory_desc_t* data, const dnnl_memory_desc_t* weights);

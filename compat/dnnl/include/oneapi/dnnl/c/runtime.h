@@ -19,7 +19,7 @@ dnnl_status_t dnnl_stream_get_engine(const_dnnl_stream_t stream, dnnl_engine_t* 
 dnnl_status_t dnnl_stream_wait(dnnl_stream_t stream);
 dnnl_status_t dnnl_stream_destroy(dnnl_stream_t stream);
 
-/* The mode that new attributes start with. */
+/* The mode that new attributes start with. Until it is set, ONEDNN_DEFAULT_FPMATH_MODE gives it. */
 dnnl_status_t dnnl_get_default_fpmath_mode(dnnl_fpmath_mode_t* mode);
 dnnl_status_t dnnl_set_default_fpmath_mode(dnnl_fpmath_mode_t mode);
 

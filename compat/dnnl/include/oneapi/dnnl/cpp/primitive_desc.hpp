@@ -115,15 +115,15 @@ namespace detail {
 
 inline void check_description(dnnl_status_t code) { check(code, "describing an operation failed"); }
 
-template <class Desc, primitive::kind kind>
+template <class Desc, primitive::kind kind, prop_kind direction = prop_kind::forward_training,
+          prop_kind other_direction = prop_kind::forward_inference>
 struct forward_pd : public primitive_desc {
   forward_pd() = default;
   forward_pd(const Desc& desc, const engine& on, bool allow_empty = false)
       : primitive_desc(&desc.data, nullptr, on, nullptr, allow_empty) {}
   forward_pd(const Desc& desc, const primitive_attr& attr, const engine& on, bool allow_empty = false)
       : primitive_desc(&desc.data, &attr, on, nullptr, allow_empty) {}
-  forward_pd(dnnl_primitive_desc_t pd)
-      : primitive_desc(pd, kind, prop_kind::forward_training, prop_kind::forward_inference) {}
+  forward_pd(dnnl_primitive_desc_t pd) : primitive_desc(pd, kind, direction, other_direction) {}
 };
 
 template <class Desc, class Forward, primitive::kind kind, prop_kind direction>

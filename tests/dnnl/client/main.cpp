@@ -1,32 +1,16 @@
-// An ordinary oneDNN program that prints all that it observes. Its data is whole numbers, so results are exact.
-
-#include <dnnl_debug.h>
+// Names, descriptors, attributes and the f32 operations. The data is whole numbers, so results are exact.
 
 #include <cctype>
 #include <cstring>
-#include <dnnl.hpp>
 #include <functional>
-#include <iostream>
 #include <numeric>
-#include <random>
 
-namespace {
+#include "client.hpp"
 
-using namespace dnnl;
-using Desc = memory::desc;
-using Dims = memory::dims;
-using Tag = memory::format_tag;
-using Type = memory::data_type;
+namespace client {
 
 const engine cpu(engine::kind::cpu, 0);  // During static initialisation, as PyTorch does.
 std::mt19937 generator(1);
-
-int draw(int low, int high) { return low + static_cast<int>(generator() % (high - low + 1)); }
-
-template <class T>
-T one_of(std::initializer_list<T> choices) {
-  return choices.begin()[draw(0, static_cast<int>(choices.size()) - 1)];
-}
 
 Dims draw_dims(int rank, int largest) {
   Dims dims(rank);
@@ -34,7 +18,7 @@ Dims draw_dims(int rank, int largest) {
   return dims;
 }
 
-int rank_of(Tag tag) {
+static int rank_of(Tag tag) {
   const char* name = dnnl_fmt_tag2str(memory::convert_to_c(tag));
   int rank = 0;
   while (std::isalpha(name[rank]) != 0) ++rank;
@@ -47,6 +31,24 @@ Tag draw_tag(int rank) {
     if (rank_of(tag) == rank) return tag;
   }
 }
+
+memory moved(const memory& from, const Desc& desc) {
+  memory to(desc, cpu);
+  std::memset(to.get_data_handle(), 0x55, desc.get_size());
+  stream order(cpu);
+  reorder(from, to).execute(order, {{DNNL_ARG_FROM, from}, {DNNL_ARG_TO, to}});
+  order.wait();
+  return to;
+}
+
+memory random_memory(const Desc& desc, float step) {
+  const memory plain({desc.dims(), Type::f32, Dims()}, cpu);
+  auto* values = static_cast<float*>(plain.get_data_handle());
+  std::generate_n(values, plain.get_desc().get_size() / 4, [=] { return step * static_cast<float>(draw(-3, 3)); });
+  return moved(plain, desc);
+}
+
+namespace {
 
 void show(const char* what, const std::function<Desc()>& make) {
   std::cout << what;
@@ -64,22 +66,6 @@ void show(const char* what, const std::function<Desc()>& make) {
     std::cout << ' ' << dnnl_status2str(refusal.status);
   }
   std::cout << '\n';
-}
-
-memory moved(const memory& from, const Desc& desc) {
-  memory to(desc, cpu);
-  std::memset(to.get_data_handle(), 0x55, desc.get_size());
-  stream order(cpu);
-  reorder(from, to).execute(order, {{DNNL_ARG_FROM, from}, {DNNL_ARG_TO, to}});
-  order.wait();
-  return to;
-}
-
-memory random_memory(const Desc& desc) {
-  const memory plain({desc.dims(), Type::f32, Dims()}, cpu);
-  auto* values = static_cast<float*>(plain.get_data_handle());
-  std::generate_n(values, plain.get_desc().get_size() / 4, [] { return static_cast<float>(draw(-3, 3)); });
-  return moved(plain, desc);
 }
 
 size_t hash_of_bytes(const memory& data) {
@@ -215,6 +201,7 @@ void show_prelus() {
 }
 
 void show_attributes() {
+  std::cout << static_cast<int>(primitive_attr().get_fpmath_mode()) << '\n';
   post_ops steps;
   steps.append_sum(2.0F, 3, Type::s8);
   steps.append_eltwise(1.5F, algorithm::eltwise_clip, -1, 4);
@@ -260,12 +247,15 @@ void show_attributes() {
 }
 
 }  // namespace
+}  // namespace client
 
 int main() try {
+  using namespace client;
+  std::ios::sync_with_stdio(false);
   std::cout.precision(15);
   std::cout << version()->hash << '\n' << version()->major << '.' << version()->minor << '\n';
-  for (const auto part :
-       {show_names, show_every_tag, show_descriptors, show_reorders, show_inner_products, show_prelus, show_attributes})
+  for (const auto part : {show_names, show_every_tag, show_descriptors, show_reorders, show_inner_products, show_prelus,
+                          show_attributes, show_products})
     part();
 } catch (const std::exception& failure) {
   std::cerr << failure.what() << '\n';

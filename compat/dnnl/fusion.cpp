@@ -1,0 +1,173 @@
+#include "dnnl/fusion.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace tenon::onednn {
+namespace {
+
+constexpr std::pair<dnnl_alg_kind_t, Activation::Kind> activations[] = {
+    {dnnl_eltwise_relu, Activation::relu},
+    {dnnl_eltwise_elu, Activation::elu},
+    {dnnl_eltwise_gelu_erf, Activation::gelu},
+    {dnnl_eltwise_gelu_tanh, Activation::gelu_tanh},
+    {dnnl_eltwise_swish, Activation::swish},
+    {dnnl_eltwise_hardswish, Activation::hardswish},
+    {dnnl_eltwise_mish, Activation::mish},
+    {dnnl_eltwise_logistic, Activation::sigmoid},
+    {dnnl_eltwise_logsigmoid, Activation::log_sigmoid},
+    {dnnl_eltwise_soft_relu, Activation::softplus},
+    {dnnl_eltwise_tanh, Activation::tanh},
+    {dnnl_eltwise_exp, Activation::exp},
+    {dnnl_eltwise_log, Activation::log},
+    {dnnl_eltwise_sqrt, Activation::sqrt},
+    {dnnl_eltwise_square, Activation::square},
+    {dnnl_eltwise_abs, Activation::abs},
+    {dnnl_eltwise_round, Activation::round},
+    {dnnl_eltwise_linear, Activation::linear},
+    {dnnl_eltwise_clip, Activation::clip},
+    {dnnl_eltwise_pow, Activation::pow},
+    // These differ from one above only in their gradient.
+    {dnnl_eltwise_clip_v2, Activation::clip},
+    {dnnl_eltwise_clip_v2_use_dst_for_bwd, Activation::clip},
+    {dnnl_eltwise_relu_use_dst_for_bwd, Activation::relu},
+    {dnnl_eltwise_elu_use_dst_for_bwd, Activation::elu},
+    {dnnl_eltwise_logistic_use_dst_for_bwd, Activation::sigmoid},
+    {dnnl_eltwise_tanh_use_dst_for_bwd, Activation::tanh},
+    {dnnl_eltwise_exp_use_dst_for_bwd, Activation::exp},
+    {dnnl_eltwise_sqrt_use_dst_for_bwd, Activation::sqrt},
+};
+
+constexpr std::pair<dnnl_alg_kind_t, Binary::Kind> binaries[] = {
+    {dnnl_binary_add, Binary::add},       {dnnl_binary_sub, Binary::subtract}, {dnnl_binary_mul, Binary::multiply},
+    {dnnl_binary_div, Binary::divide},    {dnnl_binary_min, Binary::min},      {dnnl_binary_max, Binary::max},
+    {dnnl_binary_eq, Binary::equal},      {dnnl_binary_ne, Binary::not_equal}, {dnnl_binary_lt, Binary::less},
+    {dnnl_binary_le, Binary::less_equal}, {dnnl_binary_gt, Binary::greater},   {dnnl_binary_ge, Binary::greater_equal},
+};
+
+/// Appending a post-op has made sure that `algorithm` is of the table's family.
+template <class Table>
+auto kind_of(dnnl_alg_kind_t algorithm, const Table& table) {
+  return std::find_if(std::begin(table), std::end(table), [&](auto row) { return row.first == algorithm; })->second;
+}
+
+Activation activation_of(const EltwiseStep& step) {
+  if (step.algorithm == dnnl_eltwise_bounded_relu) return {Activation::clip, 0, step.alpha};
+  return {kind_of(step.algorithm, activations), step.alpha, step.beta};
+}
+
+// Adding -0 changes no value, not even a zero's sign.
+Activation times(float scale) { return {Activation::linear, scale, -0.0F}; }
+
+constexpr Role scales_role = role::of_attribute("output scales", DNNL_ARG_ATTR_OUTPUT_SCALES);
+
+Role zero_points_role(const Role& owner) {
+  constexpr const char* names[] = {"src's zero points", "weights' zero points", "dst's zero points"};
+  return role::of_attribute(names[zero_point_slot(owner.arg)], DNNL_ARG_ATTR_ZERO_POINTS | owner.arg);
+}
+
+/// At any rank, oneDNN's matmul reads bit 1 of a zero point's mask as the last axis, and so bit 2 of the scales' mask.
+int mask_as_meant(int mask, const Operation& operation, const Role& role, int rank) {
+  const int alias = role.arg == scales_role.arg ? 1 << 2 : 1 << 1;
+  return operation.kind() == dnnl_matmul && mask == alias && rank > 2 ? 1 << (rank - 1) : mask;
+}
+
+/// One value for each position on the axes in `mask`, with no gaps, broadcasting to `shape`.
+Layout masked(Type type, Dims shape, int mask, const char* name, bool channels_last = false) {
+  require(mask >= 0 && mask >> shape.size() == 0, name, "the mask ", mask, " names an axis that ", shape, " lacks");
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    if ((mask >> axis & 1) == 0) shape[axis] = 1;
+  }
+  if (!channels_last || shape.size() < 3) return {type, shape};
+  Dims strides = shape;
+  strides[1] = 1;
+  int64_t stride = shape[1];
+  for (int axis = shape.size() - 1; axis > 1; stride *= shape[axis--]) strides[axis] = stride;
+  strides[0] = stride;
+  return {type, shape, strides};
+}
+
+}  // namespace
+
+ConstView Fusion::given(const Role& role, const Layout& layout) const {
+  return run_ != nullptr ? run_->values(role, layout) : ConstView(nullptr, layout, operation_.engine()->device);
+}
+
+template <class T, int neutral>
+ConstView Fusion::values_of(const Masked<T, neutral>& values, const Role& role, const Dims& shape) const {
+  require_support(operation_.engine()->device == Device::cpu(), role.name, "they are not supported on a GPU");
+  const int mask = mask_as_meant(values.mask(), operation_, role, shape.size());
+  const Layout layout = masked(type_of<T>, shape, mask, role.name);
+  if (values.at_runtime()) return given(role, layout);
+  require(layout.count() == std::ssize(values.values()) || layout.count() == 0, role.name, "there are ",
+          values.values().size(), ", but the mask ", values.mask(), " on ", shape, " asks for ", layout.count());
+  return {values.values().data(), layout};
+}
+
+std::optional<ConstView> Fusion::zero_point(const Role& role, const Dims& shape) const {
+  const ZeroPoints& points = operation_.attr().zero_points[zero_point_slot(role.arg)];
+  if (points.is_neutral()) return std::nullopt;
+  const ConstView view = values_of(points, zero_points_role(role), shape);
+  // Clients that give zero points at execution give them for symmetric tensors too.
+  if (run_ != nullptr && view.count() == 1 && *view.data<std::int32_t>() == 0) return std::nullopt;
+  return view;
+}
+
+// As a vector along an axis, so that it also suits a view of the tensor at another rank, such as the packed one.
+void Fusion::quantize(const Role& role, const Dims& shape, Quantization& result) const {
+  result = {};
+  const std::optional<ConstView> points = zero_point(role, shape);
+  if (!points) return;
+  const auto varies = [](int64_t size) { return size != 1; };
+  const Dims& sizes = points->shape();
+  require_support(std::count_if(sizes.begin(), sizes.end(), varies) <= 1, zero_points_role(role).name, "they are ",
+                  sizes, " but may vary along only one axis");
+  result.zero_point.emplace(points->data(), Layout(Type::i32, {points->count()}));
+  if (points->count() != 1) result.axis = std::find_if(sizes.begin(), sizes.end(), varies) - sizes.end();
+}
+
+void Fusion::subtract_zero_point(const Dims& src, Epilogue& steps) const {
+  if (const auto points = zero_point(role::src, src)) steps.emplace_back(Binary{Binary::subtract, *points});
+}
+
+void Fusion::append_steps(const Dims& dst, Epilogue& steps) const {
+  const dnnl_primitive_attr& attr = operation_.attr();
+  const Scales& scales = attr.output_scales;
+  if (scales.mask() != 0 || scales.at_runtime() || scales.values().size() > 1) {
+    steps.emplace_back(Binary{Binary::multiply, values_of(scales, scales_role, dst)});
+  } else if (!scales.is_neutral()) {
+    steps.emplace_back(times(scales.values()[0]));
+  }
+  for (int index = 0; const PostOp& post_op : attr.post_ops.steps) append(post_op, index++, dst, steps);
+  if (const auto points = zero_point(role::dst, dst)) steps.emplace_back(Binary{Binary::add, *points});
+}
+
+void Fusion::append(const PostOp& post_op, int index, const Dims& dst, Epilogue& steps) const {
+  if (const auto* sum = std::get_if<SumStep>(&post_op)) {
+    const auto type = sum->type == dnnl_data_type_undef ? std::nullopt : std::optional(type_from(sum->type, "sum"));
+    steps.emplace_back(Accumulate{sum->scale, sum->zero_point, type});
+  } else if (const auto* eltwise = std::get_if<EltwiseStep>(&post_op)) {
+    steps.emplace_back(activation_of(*eltwise));
+    if (eltwise->scale != 1) steps.emplace_back(times(eltwise->scale));
+  } else if (const auto* binary = std::get_if<BinaryStep>(&post_op)) {
+    const Role operand = role::operand(index);
+    steps.emplace_back(
+        Binary{kind_of(binary->algorithm, binaries),
+               run_ != nullptr ? run_->view(operand) : given(operand, outline_of(binary->operand, operand.name))});
+  } else if (const auto* prelu = std::get_if<PreluStep>(&post_op)) {
+    const Role slopes =
+        role::of_attribute("a post-op's slopes", DNNL_ARG_ATTR_MULTIPLE_POST_OP(index) | DNNL_ARG_WEIGHTS);
+    steps.emplace_back(Prelu{given(slopes, masked(Type::f32, dst, prelu->mask, slopes.name, true))});
+  } else {
+    fail(ErrorKind::unsupported, "post_ops", "step ", index, " is a depthwise convolution, which is not supported");
+  }
+}
+
+void check_dst_zero_point(const dnnl_primitive_attr& attr, const Desc& src, const Desc& dst) {
+  require_support(attr.zero_points[zero_point_slot(DNNL_ARG_DST)].is_neutral() || is_integer(src.data_type) ||
+                      is_integer(dst.data_type),
+                  zero_points_role(role::dst).name, "src is ", Named{dnnl_dt2str, src.data_type}, " and dst is ",
+                  Named{dnnl_dt2str, dst.data_type}, ", so nothing is quantised");
+}
+
+}  // namespace tenon::onednn

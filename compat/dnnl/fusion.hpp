@@ -1,0 +1,44 @@
+#pragma once
+
+#include "dnnl/execution.hpp"
+#include "tenon/epilogue.hpp"
+#include "tenon/quantization.hpp"
+
+namespace tenon::onednn {
+
+/// An operation's scales, zero points and post-ops in the engine's terms. In oneDNN 2, for every primitive:
+///
+///   dst = post_ops(output_scales * x) + dst's zero point
+///
+/// where x already includes the bias. The engine scales before it adds a bias, so here the scales are a step.
+class Fusion {
+ public:
+  /// For the checks at creation: the views that it gives have no data.
+  explicit Fusion(const Operation& operation) : operation_(operation) {}
+  explicit Fusion(Execution& run) : operation_(run.operation()), run_(&run) {}
+
+  /// The zero point of a product's src or weights, which has this shape.
+  void quantize(const Role& role, const Dims& shape, Quantization& result) const;
+
+  /// Appends the step that takes the zero point from a source of this shape.
+  void subtract_zero_point(const Dims& src, Epilogue& steps) const;
+
+  /// Appends the steps from x to a dst of this shape.
+  void append_steps(const Dims& dst, Epilogue& steps) const;
+
+ private:
+  void append(const PostOp& post_op, int index, const Dims& dst, Epilogue& steps) const;
+  std::optional<ConstView> zero_point(const Role& role, const Dims& shape) const;
+
+  template <class T, int neutral>
+  ConstView values_of(const Masked<T, neutral>& values, const Role& role, const Dims& shape) const;
+  ConstView given(const Role& role, const Layout& layout) const;
+
+  const Operation& operation_;
+  Execution* run_ = nullptr;
+};
+
+/// Refuses the zero point of a product's dst where nothing is quantised. The engine checks the other two.
+void check_dst_zero_point(const dnnl_primitive_attr& attr, const Desc& src, const Desc& dst);
+
+}  // namespace tenon::onednn
