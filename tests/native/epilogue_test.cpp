@@ -19,27 +19,30 @@ constexpr std::initializer_list<Type> step_types = {Type::f32, Type::f32, Type::
 class ExactSteps {
  public:
   ExactSteps(Draw& draw, const Dims& shape) {
-    for (int64_t left = draw.integer(0, draw.one_of({2, 5, 9})); left > 0; --left)
-      steps.push_back(any_step(draw, shape));
+    for (int64_t left = draw.integer(0, draw.one_of({2, 5, 9})); left > 0; --left) add_step(draw, tensor(draw, shape));
   }
 
   Epilogue steps;
 
  private:
-  Step any_step(Draw& draw, const Dims& shape) {
-    const int64_t choice = draw.integer(0, 7);
-    if (choice <= 3) {
-      const int64_t kind = choice < 3 ? choice : draw.integer(Binary::min, Binary::greater_equal);
-      return Binary{static_cast<Binary::Kind>(kind), tensor(draw, shape)};
-    }
-    if (choice == 4) return Prelu{tensor(draw, shape)};
-    if (choice == 5) return Accumulate{.scale = draw.one_of({1.0F, -2.0F}), .zero_point = draw.one_of({0, 3})};
-    return draw.one_of<Activation>({{Activation::relu},
-                                    {Activation::relu, 0.5F},
-                                    {Activation::linear, 0.5F, 3},
-                                    {Activation::clip, -7, 20},
-                                    {Activation::abs},
-                                    {Activation::round}});
+  void add_step(Draw& draw, const ConstView& operand) {
+    const Activation activation = draw.one_of<Activation>({{Activation::relu},
+                                                           {Activation::relu, 0.5F},
+                                                           {Activation::linear, 0.5F, 3},
+                                                           {Activation::clip, -7, 20},
+                                                           {Activation::abs},
+                                                           {Activation::round}});
+    const Step choices[] = {
+        Binary{Binary::add, operand},
+        Binary{Binary::subtract, operand},
+        Binary{Binary::multiply, operand},
+        Binary{static_cast<Binary::Kind>(draw.integer(Binary::min, Binary::greater_equal)), operand},
+        Prelu{operand},
+        Accumulate{.scale = draw.one_of({1.0F, -2.0F}), .zero_point = draw.one_of({0, 3})},
+        activation,
+        activation,
+    };
+    steps.push_back(choices[draw.integer(0, std::ssize(choices) - 1)]);
   }
 
   const ConstView& tensor(Draw& draw, const Dims& shape) {
