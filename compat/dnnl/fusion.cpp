@@ -40,7 +40,7 @@ constexpr std::pair<dnnl_alg_kind_t, Activation::Kind> activations[] = {
 
 constexpr std::pair<dnnl_alg_kind_t, Binary::Kind> binaries[] = {
     {dnnl_binary_add, Binary::add},       {dnnl_binary_sub, Binary::subtract}, {dnnl_binary_mul, Binary::multiply},
-    {dnnl_binary_div, Binary::divide},    {dnnl_binary_min, Binary::min},      {dnnl_binary_max, Binary::max},
+    {dnnl_binary_div, Binary::divide},    {dnnl_binary_min, Binary::minimum},  {dnnl_binary_max, Binary::maximum},
     {dnnl_binary_eq, Binary::equal},      {dnnl_binary_ne, Binary::not_equal}, {dnnl_binary_lt, Binary::less},
     {dnnl_binary_le, Binary::less_equal}, {dnnl_binary_gt, Binary::greater},   {dnnl_binary_ge, Binary::greater_equal},
 };

@@ -43,7 +43,20 @@ struct Activation {
 
 /// x = x `kind` operand. A comparison gives 1 or 0.
 struct Binary {
-  enum Kind { add, subtract, multiply, divide, min, max, equal, not_equal, less, less_equal, greater, greater_equal };
+  enum Kind {
+    add,
+    subtract,
+    multiply,
+    divide,
+    minimum,
+    maximum,
+    equal,
+    not_equal,
+    less,
+    less_equal,
+    greater,
+    greater_equal
+  };
 
   Kind kind;
   /// Broadcasts to the output as in NumPy.

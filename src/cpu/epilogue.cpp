@@ -12,11 +12,6 @@ constexpr int64_t staged_floats = 4096;
 // A block is cut at multiples of this, which keeps whole the kernel's runs and a transpose's squares.
 constexpr int64_t cut_granule = 64;
 
-int64_t stride_from_end(const Layout& tensor, int from_end) {
-  const int axis = tensor.rank() - 1 - from_end;
-  return axis < 0 || tensor.shape()[axis] == 1 ? 0 : tensor.strides()[axis];
-}
-
 bool is_staged(const MatrixStep& step) {
   const AnyMatrix& operand = step.operand;
   return step.kind != Formula::activation &&
@@ -102,6 +97,11 @@ void apply_in_halves(std::span<const MatrixStep> steps, Range rows, Range column
 
 }  // namespace
 
+AnyMatrix matrix_of(const ConstView& tensor) {
+  const auto stride = [&](int axis) { return axis < 0 || tensor.shape()[axis] == 1 ? 0 : tensor.strides()[axis]; };
+  return {const_cast<void*>(tensor.data()), stride(tensor.rank() - 2), stride(tensor.rank() - 1), tensor.type()};
+}
+
 const ConstView* operand_of(const Step& step, const ConstView& output) {
   return std::holds_alternative<Accumulate>(step) ? &output : tensor_of(step);
 }
@@ -110,16 +110,13 @@ MatrixStep lower(const Step& step, const ConstView& output) {
   if (const auto* activation = std::get_if<Activation>(&step)) {
     return {MatrixStep::activation, activation->kind, activation->alpha, activation->beta};
   }
-  const ConstView& tensor = *operand_of(step, output);
-  AnyMatrix operand = {const_cast<void*>(tensor.data()), stride_from_end(tensor, 1), stride_from_end(tensor, 0),
-                       tensor.type()};
+  AnyMatrix operand = matrix_of(*operand_of(step, output));
   if (const auto* accumulate = std::get_if<Accumulate>(&step)) {
     operand.type = accumulate->type.value_or(output.type());
     return {MatrixStep::accumulate, 0, accumulate->scale, static_cast<float>(accumulate->zero_point), operand};
   }
-  const auto* binary = std::get_if<Binary>(&step);
-  return {binary != nullptr ? MatrixStep::binary : MatrixStep::prelu, binary != nullptr ? binary->kind : 0, 0, 0,
-          operand};
+  if (const auto* binary = std::get_if<Binary>(&step)) return {MatrixStep::binary, binary->kind, 0, 0, operand};
+  return {MatrixStep::prelu, 0, 0, 0, operand};
 }
 
 void apply_epilogue(std::span<const MatrixStep> steps, Range rows, Range columns, const AnyMatrix& values,

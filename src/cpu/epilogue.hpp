@@ -25,6 +25,9 @@ struct MatrixStep {
 /// A caller's steps, and those that an operator adds for its own scales and bias.
 inline constexpr int max_matrix_steps = max_epilogue_steps + 24;
 
+/// The last two axes of `tensor`, with no stride where it is broadcast.
+AnyMatrix matrix_of(const ConstView& tensor);
+
 /// The tensor that `step` reads beside x, which broadcasts to `output`; null if there is none.
 const ConstView* operand_of(const Step& step, const ConstView& output);
 

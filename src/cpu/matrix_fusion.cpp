@@ -6,11 +6,6 @@
 
 namespace tenon::cpu {
 
-AnyMatrix matrix_of(const ConstView& tensor) {
-  const auto stride = [&](int axis) { return axis < 0 || tensor.shape()[axis] == 1 ? 0 : tensor.strides()[axis]; };
-  return {const_cast<void*>(tensor.data()), stride(tensor.rank() - 2), stride(tensor.rank() - 1), tensor.type()};
-}
-
 void use_packed(MatrixProduct& product, const ConstView& packed) {
   const Dims& shape = packed.shape();
   product.b = {const_cast<void*>(packed.data()), shape[2], shape[3], packed.type()};

@@ -5,9 +5,6 @@
 
 namespace tenon::cpu {
 
-/// The last two axes of `tensor`, with no stride where it is broadcast.
-AnyMatrix matrix_of(const ConstView& tensor);
-
 /// Points the `b` of `product` at a packed tensor.
 void use_packed(MatrixProduct& product, const ConstView& packed);
 

@@ -157,7 +157,7 @@ inline void draw_epilogue(Draw& draw, Fusion& fusion, const Layout& c) {
                                         {Activation::clip, -20, 50},
                                         {Activation::abs}});
       case 1:
-        return Binary{draw.one_of({Binary::add, Binary::subtract, Binary::multiply, Binary::max, Binary::less}),
+        return Binary{draw.one_of({Binary::add, Binary::subtract, Binary::multiply, Binary::maximum, Binary::less}),
                       operand(true)};
       case 2:
         return Prelu{operand(false)};

@@ -36,7 +36,7 @@ class ExactSteps {
         Binary{Binary::add, operand},
         Binary{Binary::subtract, operand},
         Binary{Binary::multiply, operand},
-        Binary{static_cast<Binary::Kind>(draw.integer(Binary::min, Binary::greater_equal)), operand},
+        Binary{static_cast<Binary::Kind>(draw.integer(Binary::minimum, Binary::greater_equal)), operand},
         Prelu{operand},
         Accumulate{.scale = draw.one_of({1.0F, -2.0F}), .zero_point = draw.one_of({0, 3})},
         activation,
@@ -114,6 +114,29 @@ TEST(Epilogue, TakesTheMostStepsEachWithATensor) {
   steps.emplace_back(Accumulate{});
   EXPECT_NO_THROW(check_copy({{Type::i8, shape}, random_integers(shape, -9, 9, 2)},
                              {{Type::f16, shape}, random_integers(shape, -9, 9, 3)}, steps));
+}
+
+TEST(Epilogue, AProductStagesTransposedAndNarrowTensorsPieceByPiece) {
+  for (const Dims& shape : {Dims{150, 200}, Dims{1, 5000}, Dims{700, 1}, Dims{9, 7}}) {
+    const auto [rows, columns] = std::pair(shape[0], shape[1]);
+    const Array left = random_integers({rows, 1}, -5, 5, 1);
+    const Array right = random_integers({1, columns}, -5, 5, 2);
+    const Array old = random_integers(shape, -9, 9, 3);
+    const GuardedTensor transposed(Layout(Type::f32, shape, {1, rows}), random_integers(shape, -3, 3, 4));
+    const GuardedTensor by_row(Layout(Type::i8, {rows, 1}, {3, 1}), random_integers({rows, 1}, -3, 3, 5));
+    const GuardedTensor by_column(Layout(Type::bf16, {columns}, {-1}), random_integers({columns}, -3, 3, 6));
+    Epilogue steps = {Binary{Binary::multiply, by_row.view()}, Prelu{transposed.view()}, Accumulate{}};
+    steps.resize(max_epilogue_steps, Binary{Binary::add, by_column.view()});
+
+    Array x(shape, 0.0);
+    for_each_index(shape, [&](const Dims& i) { x[i] = left[i] * right[i]; });
+    for (const Layout& c : {Layout(Type::f16, shape, {1, rows}), Layout(Type::i32, shape, {2 * columns, 2})}) {
+      const auto out =
+          run_checked({{{Type::f32, left.shape}, left}, {{Type::f32, right.shape}, right}}, {{c, old}},
+                      [&](const Views& in, const Views& to) { matmul(in[0], in[1], to[0], {.epilogue = steps}); });
+      EXPECT_NO_THROW(require_close("c", out[0], reference::epilogue(x, steps, old)));
+    }
+  }
 }
 
 TEST(Epilogue, TheSourceAndAnOperandMayBeTheOutput) {

@@ -23,8 +23,8 @@ double binary(double x, Binary::Kind kind, double y) {
     case Binary::subtract: return x - y;
     case Binary::multiply: return x * y;
     case Binary::divide: return x / y;
-    case Binary::min: return std::isnan(y) ? y : std::min(x, y);
-    case Binary::max: return std::isnan(y) ? y : std::max(x, y);
+    case Binary::minimum: return std::isnan(y) ? y : std::min(x, y);
+    case Binary::maximum: return std::isnan(y) ? y : std::max(x, y);
     case Binary::equal: return x == y;
     case Binary::not_equal: return x != y;
     case Binary::less: return x < y;

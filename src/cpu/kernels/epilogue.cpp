@@ -119,8 +119,8 @@ class Group {
       case Binary::subtract: return each([](F32 x, F32 y) { return x - y; });
       case Binary::multiply: return each([](F32 x, F32 y) { return x * y; });
       case Binary::divide: return each([](F32 x, F32 y) { return x / y; });
-      case Binary::min: return each([](F32 x, F32 y) { return minimum(x, y); });
-      case Binary::max: return each([](F32 x, F32 y) { return maximum(x, y); });
+      case Binary::minimum: return each([](F32 x, F32 y) { return minimum(x, y); });
+      case Binary::maximum: return each([](F32 x, F32 y) { return maximum(x, y); });
       case Binary::equal: return each([](F32 x, F32 y) { return one_if(x == y); });
       case Binary::not_equal: return each([](F32 x, F32 y) { return one_if(x != y); });
       case Binary::less: return each([](F32 x, F32 y) { return one_if(x < y); });
