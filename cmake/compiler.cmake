@@ -27,6 +27,8 @@ add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-ffp-contract=off>")
 if(TENON_SANITIZE)
   add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=address,undefined;-fno-sanitize-recover=all;-g1>")
   add_link_options(-fsanitize=address,undefined)
+  # Unrolling instrumented loops gains nothing and doubles the time to compile them.
+  add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,Clang>:SHELL:-mllvm -pragma-unroll-threshold=0;-Wno-pass-failed>")
 endif()
 
 # The build tree has the installed layout, so one relative RUNPATH serves both.
@@ -38,6 +40,13 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 if(tenon_x86)
   set(tenon_short_copies -mtune=skylake)
 endif()
+
+# Parsing the standard library is most of the cost of a short file. ccache would not cache a file that used these.
+if(CMAKE_CXX_COMPILER_LAUNCHER MATCHES "ccache")
+  set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
+endif()
+set(tenon_standard_headers <algorithm> <array> <atomic> <cmath> <functional> <memory> <optional> <span> <sstream>
+                           <stdexcept> <string> <vector>)
 
 # Exports from `target` only the symbols that the linker script `script` lists.
 function(tenon_export_only target script)

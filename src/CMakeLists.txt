@@ -9,6 +9,7 @@ target_include_directories(tenon
 target_compile_features(tenon PUBLIC cxx_std_20)
 target_compile_definitions(tenon PRIVATE TENON_VERSION="${PROJECT_VERSION}")
 target_compile_options(tenon PRIVATE -fno-semantic-interposition ${tenon_short_copies})
+target_precompile_headers(tenon PRIVATE ${tenon_standard_headers})
 target_link_libraries(tenon PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 # Threads keep scratch that the library must outlive, so it is never unloaded.
 target_link_options(tenon PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
@@ -23,6 +24,10 @@ function(tenon_add_cpu_target name)
   target_include_directories(tenon_${name} PRIVATE . ${PROJECT_SOURCE_DIR}/include)
   target_compile_definitions(tenon_${name} PRIVATE TENON_TARGET=${name})
   target_compile_options(tenon_${name} PRIVATE -fno-trapping-math -fno-math-errno -fno-exceptions ${ARGN})
+  # Sanitized kernels are very slow to compile, and all targets have the same source. One of each architecture will do.
+  if(TENON_SANITIZE AND NOT name MATCHES "^(avx2|neon)$")
+    target_compile_options(tenon_${name} PRIVATE -fno-sanitize=all)
+  endif()
   target_sources(tenon PRIVATE $<TARGET_OBJECTS:tenon_${name}>)
   set_property(GLOBAL APPEND PROPERTY tenon_cpu_targets ${name})
 endfunction()

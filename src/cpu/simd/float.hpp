@@ -27,6 +27,8 @@ TENON_INLINE F32 at_least(F32 x, F32 limit) {
   return _mm256_max_ps(limit, x);
 #elif defined(__SSE2__)
   return _mm_max_ps(limit, x);
+#elif defined(__aarch64__)
+  return vmaxq_f32(x, limit);
 #else
   return select(x < limit, limit, x);
 #endif
@@ -50,6 +52,8 @@ TENON_INLINE F32 round(F32 x) {
   return _mm512_maskz_roundscale_ps(0xffff, x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
 #elif defined(__AVX2__)
   return _mm256_round_ps(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+#elif defined(__aarch64__)
+  return vrndnq_f32(x);
 #else
   return select(abs(x) < 0x1p23F, with_sign_of(x, abs(x) + 0x1p23F - 0x1p23F), x);
 #endif
