@@ -27,7 +27,7 @@ def read_batches(folder: Path, only: str) -> dict[Flags, list[str]]:
         if cross := re.fullmatch(r"(\w+-linux-gnu)-.*", Path(compiler).name):
             flags += [f"--target={cross[1]}"]
         if Path(compiler).name != "clang++-14":
-            flags += ["-Wno-ignored-optimization-argument", "-Wno-unknown-warning-option"]
+            flags += ["-Wno-ignored-optimization-argument", "-Wno-unknown-warning-option", "-Wno-shadow"]
         if re.search(only, entry["file"]):
             batches[tuple(flags)].append(entry["file"])
     return batches
