@@ -93,7 +93,7 @@ struct Tile {
       }
       TENON_UNROLL
       for (int i = 0; i < rows; ++i) {
-        const I32 factor = splat(load_word((i < 3 ? upper : lower) + offsets[i % 3]));
+        const auto factor = broadcast(load_word((i < 3 ? upper : lower) + offsets[i % 3]));
         TENON_UNROLL
         for (int j = 0; j < width; ++j) Arithmetic::multiply_add(sums[i][first + j], factor, row[j]);
       }

@@ -3,7 +3,7 @@
 // The ways to multiply words. Each gives:
 //
 //   Sum                      a register of sums
-//   multiply_add(sum, a, b)  adds the products of the terms in each lane
+//   multiply_add(sum, a, b)  adds the products of the terms in each lane, where `a` is a register or a `broadcast` word
 //   load_b(from, extent)     a register of words of `b`, each `b_bytes` in memory
 //   Wide                     the same arithmetic on a `b` of whole words
 
@@ -36,24 +36,26 @@ struct WholeWords {
 };
 
 struct Floats : WholeWords<Floats, F32> {
-  TENON_INLINE static void multiply_add(F32& sum, I32 a, I32 b) {
-    TENON_TARGET::multiply_add(sum, bits_as<F32>(a), bits_as<F32>(b));
-  }
+  TENON_INLINE static void multiply_add(F32& sum, auto a, I32 b) { add_float_products(sum, a, b); }
 };
 
 struct Bf16Pairs : WholeWords<Bf16Pairs, F32> {
-  TENON_INLINE static void multiply_add(auto& sum, I32 a, I32 b) { add_bf16_pairs(sum, a, b); }
+  TENON_INLINE static void multiply_add(auto& sum, auto a, I32 b) { add_bf16_pairs(sum, a, b); }
 };
 
 /// Bytes widened to 16 bits, so that nothing saturates.
 struct ShortPairs : WholeWords<ShortPairs, U32> {
-  TENON_INLINE static void multiply_add(U32& sum, I32 a, I32 b) { add_short_pairs(sum, a, b); }
+  TENON_INLINE static void multiply_add(U32& sum, auto a, I32 b) { add_short_pairs(sum, a, b); }
 };
 
 template <bool mirrored>
 struct ByteQuads : WholeWords<ByteQuads<mirrored>, U32> {
-  TENON_INLINE static void multiply_add(auto& sum, I32 a, I32 b) {
-    add_byte_quads(sum, mirrored ? b : a, mirrored ? a : b);
+  TENON_INLINE static void multiply_add(auto& sum, auto a, I32 b) {
+    if constexpr (mirrored) {
+      add_byte_quads(sum, b, a);
+    } else {
+      add_byte_quads(sum, a, b);
+    }
   }
 };
 

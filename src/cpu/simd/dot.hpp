@@ -2,12 +2,18 @@
 
 // Dot products within each 32-bit lane: sum += a[0] * b[0] + a[1] * b[1] + ...
 //
+// Where `a` is a `broadcast` word, each lane gets its own products. Otherwise only the total of the lanes is defined.
+//
 // Those that only some CPUs of a target have are inline assembly, so that they need no target of their own and the
 // compiler never strays into them. `dot_instructions()` says whether they may run.
 
 #include "cpu/simd/simd.hpp"
 
 namespace tenon::cpu::TENON_TARGET {
+
+#if defined(__SSE2__)
+TENON_INLINE I32 broadcast(int32_t word) { return splat(word); }
+#endif
 
 #if defined(__AVX512F__)
 
@@ -65,14 +71,37 @@ TENON_INLINE I32 widen_pairs(Vector<uint16_t> x) {
 inline constexpr bool has_bf16_pairs = false;
 inline constexpr bool has_byte_quads = true;
 
-// The product of two widened bytes need not fit 16 bits.
-TENON_INLINE void add_short_pairs(U32& sum, I32 a, I32 b) {
-  const auto x = bits_as<int16x8_t>(a);
-  const auto y = bits_as<int16x8_t>(b);
-  sum += bits_as<U32>(vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)), vmull_high_s16(x, y)));
+/// NEON multiplies by one lane of a register, so the word is never spread, which would cost as much as a product.
+struct Broadcast {
+  float word;
+};
+TENON_INLINE Broadcast broadcast(int32_t word) { return {bits_as<float>(word)}; }
+
+TENON_INLINE void add_float_products(F32& sum, Broadcast a, I32 b) {
+  asm("fmla %0.4s, %1.4s, %2.s[0]" : "+w"(sum) : "w"(b), "w"(a.word));
 }
+
+TENON_INLINE void add_short_pairs(U32& sum, I32 a, I32 b) {
+  asm("smlal %0.4s, %1.4h, %2.4h\n\tsmlal2 %0.4s, %1.8h, %2.8h" : "+&w"(sum) : "w"(a), "w"(b));
+}
+// The shuffle parts the first terms from the second. All the rows of a tile share it.
+TENON_INLINE void add_short_pairs(U32& sum, Broadcast a, I32 b) {
+  const auto pairs = bits_as<Words>(b);
+  const Words terms = __builtin_shufflevector(pairs, pairs, 0, 2, 4, 6, 1, 3, 5, 7);
+  asm("smlal %0.4s, %1.4h, %2.h[0]\n\tsmlal2 %0.4s, %1.8h, %2.h[1]" : "+&w"(sum) : "w"(terms), "x"(a.word));
+}
+
+// The assembler alone learns of sdot. Of the ways to say so, this is the one that both GNU's and clang 14's accept.
+#if defined(__ARM_FEATURE_DOTPROD)
+#define TENON_SDOT "sdot "
+#else
+#define TENON_SDOT ".arch armv8.4-a+simd\n\tsdot "
+#endif
 TENON_INLINE void add_byte_quads(U32& sum, I32 a, I32 b) {
-  asm(".arch_extension dotprod\n\tsdot %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(a), "w"(b));
+  asm(TENON_SDOT "%0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(a), "w"(b));
+}
+TENON_INLINE void add_byte_quads(U32& sum, Broadcast a, I32 b) {
+  asm(TENON_SDOT "%0.4s, %1.16b, %2.4b[0]" : "+w"(sum) : "w"(b), "w"(a.word));
 }
 
 template <class Byte>
@@ -82,6 +111,8 @@ TENON_INLINE I32 widen_pairs(Vector<uint16_t> x) {
 }
 
 #endif
+
+TENON_INLINE void add_float_products(F32& sum, I32 a, I32 b) { multiply_add(sum, bits_as<F32>(a), bits_as<F32>(b)); }
 
 /// The bytes of `a` in `add_byte_quads`. Those of `b` are always signed.
 #if defined(__SSE2__)

@@ -68,9 +68,7 @@ TENON_INLINE I64 compress(I64 x, unsigned bits) {
 
 TENON_INLINE I32 round_to_int(F32 x) { return vcvtnq_s32_f32(x); }
 TENON_INLINE F32 fma(F32 a, F32 b, F32 c) { return vfmaq_f32(c, a, b); }
-TENON_INLINE void multiply_add(F32& sum, F32 a, F32 b) {
-  asm("fmla %0.4s, %1.4s, %2.4s" : "+w"(sum) : "w"(a), "w"(b));
-}
+TENON_INLINE void multiply_add(F32& sum, F32 a, F32 b) { asm("fmla %0.4s, %1.4s, %2.4s" : "+w"(sum) : "w"(a), "w"(b)); }
 
 TENON_INLINE F32 at_most(F32 x, F32 limit) { return vminq_f32(x, limit); }
 TENON_INLINE bool any_nan(F32 a, F32 b) { return __builtin_isnan(vmaxvq_f32(vmaxq_f32(a, b))); }
