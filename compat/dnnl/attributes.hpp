@@ -87,6 +87,8 @@ struct DepthwiseStep {
   Scales scales;
 };
 
+inline constexpr int max_post_ops = 32;
+
 using PostOp = std::variant<SumStep, EltwiseStep, BinaryStep, PreluStep, DepthwiseStep>;
 
 /// The place of src, weights or dst among the zero points.

@@ -31,11 +31,12 @@ bool completes(const Desc& given, const Desc& wanted) {
 
 Execution::Execution(const Operation& operation, const dnnl_stream& stream, std::span<const dnnl_exec_arg_t> arguments)
     : operation_(operation),
+      parameters_(operation.parameters()),
       arguments_(arguments),
       context_{.stream = stream.queue.get(), .math_mode = math_mode_of(operation.attr().fpmath_mode)} {
   require(stream.engine == operation.engine(), "stream", "it is on ", stream.engine->device,
           " but the primitive is on ", operation.engine()->device);
-  for (const Parameter& parameter : operation.parameters()) check(parameter);
+  for (std::size_t i = 0; i < parameters_.size(); ++i) handles_[i] = checked_handle(parameters_[i]);
   if (!operation.has_blocks()) return;
   for (const Parameter& blocked : operation.parameters()) {
     if (is_plain(*blocked.desc)) continue;
@@ -64,7 +65,7 @@ void Execution::check_apart(const Parameter& a, const Parameter& b) const {
   require(in_place, a.role.name, "it overlaps ", b.role.name);
 }
 
-const dnnl_memory& Execution::require_memory(const Role& role, const dnnl_engine* engine) const {
+inline const dnnl_memory& Execution::require_memory(const Role& role, const dnnl_engine* engine) const {
   const dnnl_memory* memory = find_memory(role);
   require(memory != nullptr, role.name, "this argument is missing (its number is ", role.arg, ")");
   require(memory->handle != nullptr || memory->bytes == 0, role.name, "its data handle is null");
@@ -75,8 +76,8 @@ const dnnl_memory& Execution::require_memory(const Role& role, const dnnl_engine
 
 // Clients pass memory of another shape over the same bytes, and 8-bit data under either sign, so only what would make
 // the primitive misread elements or leave the buffer is refused.
-void Execution::check(const Parameter& parameter) const {
-  if (parameter.bytes == 0 && !parameter.at_runtime) return;
+inline void* Execution::checked_handle(const Parameter& parameter) const {
+  if (parameter.bytes == 0 && !parameter.at_runtime) return nullptr;
   const char* name = parameter.role.name;
   const dnnl_memory& memory = require_memory(parameter.role, parameter.engine);
   const Desc& given = memory.desc;
@@ -84,22 +85,15 @@ void Execution::check(const Parameter& parameter) const {
   const bool same_type =
       given.data_type == wanted.data_type || (given.data_type >= dnnl_s8 && wanted.data_type >= dnnl_s8);
   if (parameter.at_runtime) {
-    if (same_type && completes(given, wanted) && is_plain(given)) return;
+    if (same_type && completes(given, wanted) && is_plain(given)) return memory.handle;
     fail(ErrorKind::invalid_argument, name, "the memory is ", shape_of(given), " of ",
          Named{dnnl_dt2str, given.data_type}, ", but must be ", Named{dnnl_dt2str, wanted.data_type},
          " with no blocks, and have the sizes that the primitive fixed");
   }
-  if (same_type && memory.bytes >= parameter.bytes) return;
+  if (same_type && memory.bytes >= parameter.bytes) return memory.handle;
   fail(ErrorKind::invalid_argument, name, "the memory is ", shape_of(given), " of ",
        Named{dnnl_dt2str, given.data_type}, " in ", memory.bytes, " bytes, but the primitive expects ",
        shape_of(wanted), " of ", Named{dnnl_dt2str, wanted.data_type}, " in ", parameter.bytes);
-}
-
-const Parameter* Execution::find_parameter(const Role& role) const {
-  for (const Parameter& parameter : operation_.parameters()) {
-    if (parameter.role.arg == role.arg) return &parameter;
-  }
-  return nullptr;
 }
 
 const dnnl_memory* Execution::find_memory(const Role& role) const {
@@ -115,7 +109,7 @@ Buffer Execution::buffer(const Parameter& parameter) const {
   return {parameter.desc, memory != nullptr ? memory->handle : nullptr, parameter.engine->device};
 }
 
-Buffer Execution::buffer(const Role& role) const { return buffer(required(find_parameter(role), role.name)); }
+Buffer Execution::buffer(const Role& role) const { return buffer(parameters_[index_of(role)]); }
 
 Buffer Execution::staged(const Role& role, dnnl_data_type_t type) {
   const Buffer original = buffer(role);
@@ -137,9 +131,8 @@ Buffer Execution::plain(const Role& role) {
   return is_plain(*original.desc) ? original : staged(role, original.desc->data_type);
 }
 
-View Execution::view(const Role& role) {
-  const Parameter& parameter = required(find_parameter(role), role.name);
-  if (parameter.layout) return buffer(parameter).view(*parameter.layout);
+View Execution::unprepared_view(const Parameter& parameter) {
+  const Role& role = parameter.role;
   if (!parameter.at_runtime) return plain(role).view();
   const Buffer given = buffer(parameter);
   return given.view(
@@ -147,7 +140,7 @@ View Execution::view(const Role& role) {
 }
 
 std::optional<View> Execution::view_if_declared(const Role& role) {
-  if (find_parameter(role) == nullptr) return std::nullopt;
+  if (index_of(role) == parameters_.size()) return std::nullopt;
   return view(role);
 }
 

@@ -30,7 +30,12 @@ class Execution {
   Buffer plain(const Role& role);
 
   /// The same as a view, with any sizes and strides that were left for now.
-  View view(const Role& role);
+  View view(const Role& role) {
+    const std::size_t index = index_of(role);
+    const Parameter& parameter = parameters_[index];
+    if (!parameter.layout) return unprepared_view(parameter);
+    return {static_cast<char*>(handles_[index]) + parameter.offset, *parameter.layout, parameter.engine->device};
+  }
   std::optional<View> view_if_declared(const Role& role);
 
   /// An argument that was not declared, and whose own shape does not matter: the values of `layout`, with no gaps.
@@ -46,15 +51,24 @@ class Execution {
     Buffer buffer;
   };
 
-  const Parameter* find_parameter(const Role& role) const;
+  /// The place of a tensor among the parameters, or their number if it was not declared.
+  std::size_t index_of(const Role& role) const {
+    std::size_t index = 0;
+    while (index < parameters_.size() && parameters_[index].role.arg != role.arg) ++index;
+    return index;
+  }
+
+  View unprepared_view(const Parameter& parameter);
   const dnnl_memory* find_memory(const Role& role) const;
   Buffer buffer(const Parameter& parameter) const;
   const dnnl_memory& require_memory(const Role& role, const dnnl_engine* engine) const;
-  void check(const Parameter& parameter) const;
+  void* checked_handle(const Parameter& parameter) const;
   void check_apart(const Parameter& a, const Parameter& b) const;
 
   const Operation& operation_;
+  std::span<const Parameter> parameters_;
   std::span<const dnnl_exec_arg_t> arguments_;
+  void* handles_[max_parameters];
   Context context_;
   std::optional<detail::DeviceScratch> scratch_;  // On the device of the first stand-in, and so of all.
   std::forward_list<StandIn> stand_ins_;

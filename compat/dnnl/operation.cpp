@@ -18,16 +18,18 @@ void Operation::declare(const Role& role, const Desc& desc, dnnl_engine* engine)
   if (engine == nullptr) engine = engine_;
   if (has_runtime_values(desc)) {
     require_support(is_plain(desc), role.name, "a layout with blocks cannot have run-time sizes or strides");
-    return parameters_.push_back({role, &desc, engine, true, 0, std::nullopt});
+    return parameters_.push_back({role, &desc, engine, true, 0, 0, std::nullopt});
   }
   for (int axis = 0; role.written && axis < desc.ndims; ++axis) {
     const bool repeats = desc.dims[axis] > block_size(desc, axis) && desc.format_desc.blocking.strides[axis] == 0;
     require(!repeats || extent_in_bytes(desc) == 0, role.name, "the output overlaps itself: axis ", axis,
             " has stride 0");
   }
-  Parameter& parameter =
-      parameters_.emplace_back(Parameter{role, &desc, engine, false, extent_in_bytes(desc), std::nullopt});
-  if (is_plain(desc)) parameter.layout.emplace(type_from(desc.data_type, role.name), shape_of(desc), strides_of(desc));
+  const Type type = type_from(desc.data_type, role.name);
+  const int64_t bytes = extent_in_bytes(desc);
+  parameters_.push_back(
+      {role, &desc, engine, false, bytes, bytes > 0 ? desc.offset0 * size_of(type) : 0, std::nullopt});
+  if (is_plain(desc)) parameters_.back().layout.emplace(type, shape_of(desc), strides_of(desc));
   has_blocks_ |= !is_plain(desc) || !std::equal(desc.dims, desc.dims + desc.ndims, desc.padded_dims);
 }
 

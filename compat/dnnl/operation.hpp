@@ -45,9 +45,14 @@ struct Parameter {
   /// Whether the memory object's descriptor gives sizes or strides. `bytes` is then 0.
   bool at_runtime;
   int64_t bytes;
+  /// From the data handle to the first element, in bytes.
+  int64_t offset;
   /// Where `desc` is complete and has no blocks.
   std::optional<Layout> layout;
 };
+
+/// A primitive's own tensors, and an operand for each post-op.
+inline constexpr int max_parameters = 16 + max_post_ops;
 
 /// What a client asks of `dnnl_primitive_desc_create`, apart from the operation's own descriptor.
 struct Request {

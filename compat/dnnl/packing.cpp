@@ -6,6 +6,7 @@ namespace tenon::onednn {
 namespace {
 
 std::optional<Layout> pack(Desc& weights, const Dims& order, Device device) {
+  if (has_runtime_values(weights)) return std::nullopt;
   const auto column_axis = static_cast<int>(order[0]);
   auto inner_axis = static_cast<int>(order[order.size() - 1]);
   int64_t depth = 1;
@@ -34,7 +35,7 @@ bool lay_out_packed(Desc& weights, const Dims& order, Device device) {
 }
 
 std::optional<Layout> packed_layout(const Desc& weights, const Dims& order, Device device) {
-  if (is_plain(weights) || has_runtime_values(weights)) return std::nullopt;
+  if (is_plain(weights)) return std::nullopt;
   Desc model = weights;
   const std::optional<Layout> layout = pack(model, order, device);
   return has_layout(weights, model) ? layout : std::nullopt;

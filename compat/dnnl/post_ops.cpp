@@ -5,11 +5,10 @@
 namespace tenon::onednn {
 namespace {
 
-constexpr std::size_t max_steps = 32;
-
 void append(dnnl_post_ops_t post_ops, PostOp step) {
   std::vector<PostOp>& steps = required(post_ops, "post_ops").steps;
-  if (steps.size() == max_steps) fail(ErrorKind::out_of_memory, "post_ops", "there are already ", max_steps, " steps");
+  if (steps.size() == max_post_ops)
+    fail(ErrorKind::out_of_memory, "post_ops", "there are already ", max_post_ops, " steps");
   steps.push_back(std::move(step));
 }
 

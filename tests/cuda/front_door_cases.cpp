@@ -8,6 +8,7 @@
 #include "cuda/cases.hpp"
 #include "reference/convert.hpp"
 #include "reference/inner_product.hpp"
+#include "reference/matmul.hpp"
 #include "reference/prelu.hpp"
 
 namespace tenon::test {
@@ -85,6 +86,35 @@ void onednn_runs_a_layer(Draw& draw) {
   require_close("dst", client.on_host(dst), rounded(reference::inner_product(h, w, b)));
   require_close("diff_src", client.on_host(diff_src), reference::prelu_backward(x, alpha, h).dx);
   require_close("diff_weights", client.on_host(diff_slopes), reference::prelu_backward(x, alpha, h).dalpha);
+}
+
+void onednn_multiplies_matrices(Draw& draw) {
+  Onednn client;
+  const auto type = draw.one_of({memory::data_type::f32, memory::data_type::bf16, memory::data_type::f16});
+  const Array a = random_integers({3, draw.integer(1, 20), 9}, -3, 3, draw.seed());
+  const Array b = random_integers({draw.flag() ? 1 : 3, 9, 70}, -3, 3, 1);
+  const Array old = random_integers({3, a.shape[1], 70}, -3, 3, 2);
+  dnnl::post_ops steps;
+  steps.append_sum(2);
+  dnnl::primitive_attr attr;
+  attr.set_output_scales(0, {0.5F});
+  attr.set_post_ops(steps);
+  const dnnl::matmul::desc desc(Onednn::describe({3, DNNL_RUNTIME_DIM_VAL, 9}, Tag::abc, type),
+                                Onednn::describe(b.shape, draw.one_of({Tag::any, Tag::acb}), type),
+                                Onednn::describe({3, DNNL_RUNTIME_DIM_VAL, 70}, Tag::abc, type));
+  const dnnl::matmul::primitive_desc pd(desc, attr, client.gpu);
+  const memory src = client.on_gpu(a, Onednn::describe(a.shape, Tag::abc, type)),
+               weights = client.on_gpu(b, pd.weights_desc());
+  const memory dst = client.on_gpu(old, Onednn::describe(old.shape, Tag::abc, type));
+  dnnl::matmul(pd).execute(client.stream, {{DNNL_ARG_SRC, src}, {DNNL_ARG_WEIGHTS, weights}, {DNNL_ARG_DST, dst}});
+
+  Array expected = reference::matmul(a, b);
+  for_each_index(old.shape, [&](const Dims& index) { expected[index] = expected[index] / 2 + 2 * old[index]; });
+  require_close("dst", client.on_host(dst), expected);
+
+  steps.append_eltwise(1, dnnl::algorithm::eltwise_relu, 0, 0);
+  attr.set_post_ops(steps);
+  expect(!dnnl::matmul::primitive_desc(desc, attr, client.gpu, true), "no activation on a GPU");
 }
 
 void onednn_maps_gpu_memory(Draw& /*draw*/) {
@@ -167,6 +197,7 @@ void miopen_runs_on_the_handles_stream(Draw& /*draw*/) {
 std::vector<Case> front_door_cases() {
   return {
       {"oneDNN runs a layer", onednn_runs_a_layer, 30},
+      {"oneDNN multiplies matrices", onednn_multiplies_matrices, 20},
       {"oneDNN maps GPU memory", onednn_maps_gpu_memory},
       {"oneDNN refuses the wrong engine", onednn_refuses_the_wrong_engine},
       {"MIOpen runs on the handle's stream", miopen_runs_on_the_handles_stream},

@@ -105,10 +105,10 @@ class Matmul final : public Described<dnnl_matmul_desc_t> {
   }
 
   void execute(Execution& run) const override {
-    const View src = run.view(role::src);
-    const View weights = packed_ ? run.buffer(role::weights).view(*packed_) : run.view(role::weights);
-    const View dst = run.view(role::dst);
     options_.lend([&](MatmulOptions& options) {
+      const View src = run.view(role::src);
+      const View weights = packed_ ? run.buffer(role::weights).view(*packed_) : run.view(role::weights);
+      const View dst = run.view(role::dst);
       options.context = run.context();
       if (!is_zero(desc_.bias_desc)) options.bias = run.view(role::bias);
       if (fuses()) fuse(Fusion(run), src, packed_ ? shape_of(desc_.weights_desc) : weights.shape(), dst, options);

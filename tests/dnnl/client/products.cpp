@@ -62,8 +62,7 @@ void solve_matmul(Problem& problem) {
 
   const Types types = draw_types();
   const Desc src = draw_matrices(a, types.src);
-  const Desc weights =
-      !all_open && one_in(3) ? Desc(b, types.weights, Tag::any) : draw_matrices(b, types.weights);
+  const Desc weights = !all_open && one_in(3) ? Desc(b, types.weights, Tag::any) : draw_matrices(b, types.weights);
   const Desc bias = one_in(2) ? Desc(shift, types.bias, Dims()) : Desc();
   // oneDNN misplaces a binary post-op's operand if dst has gaps.
   const bool has_post_ops = open == 0 && !one_in(4);
