@@ -27,10 +27,8 @@ TENON_INLINE F32 at_least(F32 x, F32 limit) {
   return _mm256_max_ps(limit, x);
 #elif defined(__SSE2__)
   return _mm_max_ps(limit, x);
-#elif defined(__aarch64__)
-  return vmaxq_f32(x, limit);
 #else
-  return select(x < limit, limit, x);
+  return select(x < limit, limit, x);  // NEON's fmax would turn -0 into +0.
 #endif
 }
 
