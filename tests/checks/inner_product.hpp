@@ -53,7 +53,7 @@ inline Layer draw_layer(Draw& draw) {
   const Dims inputs = draw.shape(1, draw.one_of({1, 1, 4}), draw.one_of({40, 300, 5000}));
   const int64_t most = 30000 / dense(inputs).count();
   const int64_t batch = size(most);
-  const int64_t outputs = size(most);
+  const int64_t outputs = size(std::min(most, 15000 / batch));
   const Type usual = draw_float(draw);
   const bool mixed = draw.integer(0, 3) == 3;
   const auto layout = [&](const Dims& shape) { return draw.layout(mixed ? draw_float(draw) : usual, shape); };

@@ -100,12 +100,12 @@ inline Layout draw_input(Draw& draw, Type type, const Dims& shape) {
   return {type, shape, strides};
 }
 
-/// Any shapes and layouts, with or without a bias, alpha and beta.
-inline Product draw_product(Draw& draw, Types types, bool packed = false) {
+/// Any shapes and layouts, with or without a bias, alpha and beta. `scale` lengthens the sides.
+inline Product draw_product(Draw& draw, Types types, bool packed = false, int64_t scale = 1) {
   const Dims batch = draw.shape(0, draw.one_of({0, 1, 2, 3, max_rank - 2}), draw.one_of({6, 40}));
-  const int64_t most = 12000 / Layout(Type::u8, batch).count();
+  const int64_t most = 12000 * scale / Layout(Type::u8, batch).count();
   const auto size = [&](int64_t limit) {
-    return draw.integer(1, std::min(limit, draw.one_of<int64_t>({2, 8, 40, 70, 300})));
+    return draw.integer(1, std::min(limit, draw.one_of<int64_t>({2, 8, 40 * scale, 70, 300 * scale})));
   };
   const int64_t rows = size(most);
   const int64_t columns = size(most / rows);

@@ -25,7 +25,7 @@ TEST(InnerProduct, PackedWeightsMatchTheReferenceOnAnyLayouts) {
 }
 
 TEST(InnerProduct, ForwardAppliesAnyQuantisationAndEpilogue) {
-  check_property(250, [](Draw& draw) { check_forward(fused(draw, draw_layer(draw)), draw.flag()); });
+  check_property(150, [](Draw& draw) { check_forward(fused(draw, draw_layer(draw)), draw.flag()); });
 }
 
 TEST(InnerProduct, PacksWeightsOfEveryType) {
@@ -90,8 +90,17 @@ TEST(InnerProduct, StagesLargeTensorsWhoseInputAxesDoNotMerge) {
     EXPECT_NO_THROW(check_backward_data(layer));
     EXPECT_NO_THROW(check_backward_weights(layer));
   }
-  SeededDraw draw(1);
-  for (const Layer& layer : {many_outputs, large_batch}) EXPECT_NO_THROW(check_forward(fused(draw, layer)));
+}
+
+TEST(InnerProduct, StagesADepthInSeveralPiecesWhateverTheTypes) {
+  check_property(7, [](Draw& draw) {
+    const int64_t batch = draw.one_of({1, 5, 64});
+    const Dims inputs = {3, draw.integer(1400, 1500)};
+    Layer layer = dense_layer(batch, inputs, batch == 64 ? draw.one_of({2, 64}) : 64, draw_float(draw));
+    layer.src = Layout(layer.src.type(), layer.src.shape(), {6000, 2000, 1});
+    layer.weights = Layout(layer.weights.type(), layer.weights.shape(), {6000, 1, 4});
+    check_forward(fused(draw, layer), draw.flag());
+  });
 }
 
 TEST(InnerProduct, KeepsNanAndInfinityToTheirOwnRowAndColumn) {

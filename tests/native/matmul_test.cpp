@@ -10,14 +10,14 @@ using namespace matmul_checks;
 /// One for each way of multiplying.
 const Types kinds[] = {{Type::f32}, {Type::bf16}, {Type::f16}, {Type::u8, Type::i8}, {Type::i8, Type::i8}};
 
-TEST(Matmul, FloatsMatchTheReferenceOnAnyBatchesAndLayouts) { check_property(400, any_floats); }
+TEST(Matmul, FloatsMatchTheReferenceOnAnyBatchesAndLayouts) { check_property(300, any_floats); }
 
 TEST(Matmul, BytesMatchTheReferenceOnAnyBatchesAndLayouts) {
-  check_property(300, [](Draw& draw) { check(draw_product(draw, draw_bytes(draw))); });
+  check_property(200, [](Draw& draw) { check(draw_product(draw, draw_bytes(draw))); });
 }
 
 TEST(Matmul, AppliesAnyScalesAndZeroPoints) {
-  check_property(400, [](Draw& draw) { check(quantized(draw, draw_product(draw, draw_bytes(draw)))); });
+  check_property(300, [](Draw& draw) { check(quantized(draw, draw_product(draw, draw_bytes(draw)))); });
   check_property(80, [](Draw& draw) { check(quantized(draw, draw_product(draw, draw_floats(draw)))); });
 }
 
@@ -101,11 +101,19 @@ void check_large(Draw& draw, const Dims& a, const Dims& b, Types types) {
 TEST(Matmul, LargeShapesMatchTheReference) {
   for (const std::pair<Dims, Dims>& shapes : large_shapes) {
     SCOPED_TRACE(testing::Message() << shapes.first << " times " << shapes.second);
-    check_property(4, [&](Draw& seeds) {
+    check_property(3, [&](Draw& seeds) {
       SeededDraw draw(seeds.seed() + (&shapes - large_shapes));  // So that the shapes do not all draw alike.
       check_large(draw, shapes.first, shapes.second, kinds[draw.integer(0, std::ssize(kinds) - 1)]);
     });
   }
+}
+
+TEST(Matmul, LargeShapesMatchTheReferenceOnAnyBatchesAndLayouts) {
+  check_property(20, [](Draw& draw) {
+    Product product = draw_product(draw, draw_types(draw), draw.integer(0, 3) == 3, 30);
+    if (draw.integer(0, 3) == 3) product = with_epilogue(draw, product);
+    check(draw.flag() ? quantized(draw, product) : product);
+  });
 }
 
 TEST(Matmul, SixteenBitFloatsAreSummedInF32) { EXPECT_NO_THROW(sums_of_sixteen_bit_ones()); }

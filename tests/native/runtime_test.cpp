@@ -15,6 +15,7 @@
 #include "framework/property.hpp"
 #include "support/guarded_tensor.hpp"
 #include "support/harness.hpp"
+#include "tenon/detail/fail.hpp"
 #include "tenon/tenon.hpp"
 
 namespace tenon::test {
@@ -117,6 +118,10 @@ TEST(Scratch, IsAtMostEightMebibytesAThreadInAProductOfAnyTypeAndLayout) {
              {.a_quantization = shifted, .b_quantization = shifted});
       ASSERT_LE(heap_in_use() - before, 8 << 20) << type << ' ' << size;
     }
+    const ConstView unmerged(zeros.data(), {type, {900, 3, 300}, {1200, 400, 1}});
+    inner_product(unmerged, unmerged, {results.data(), {Type::bf16, {900, 900}}},
+                  {.src_quantization = shifted, .weights_quantization = shifted});
+    ASSERT_LE(heap_in_use() - before, 8 << 20) << type;
   }
 }
 
@@ -138,11 +143,15 @@ bool starts_threads(const std::function<void()>& call) {
   return started;
 }
 
+std::string described(const GuardedTensor& tensor) {
+  return detail::text(tensor.view().type(), ':', tensor.view().shape(), detail::Listed{tensor.view().strides()});
+}
+
 TEST(NoSlowPath, LargeWorkIsSharedOnAnyLayoutAndTypeAndSmallWorkIsNot) {
   check_property(40, [](Draw& draw) {
     const int64_t channels = draw.one_of({3, 10, 64});
-    const auto require_shared = [](const char* name, const std::function<void()>& call) {
-      if (!starts_threads(call)) throw std::runtime_error(std::string(name) + " stayed on one thread");
+    const auto require_shared = [](const std::string& name, const std::function<void()>& call) {
+      if (!starts_threads(call)) throw std::runtime_error(name + " stayed on one thread");
     };
     const Type type = draw.one_of({Type::f32, Type::bf16, Type::f16});
     const Dims shape = {draw.integer(40, 50), channels, draw.integer(6000, 6300) / channels};
@@ -159,14 +168,17 @@ TEST(NoSlowPath, LargeWorkIsSharedOnAnyLayoutAndTypeAndSmallWorkIsNot) {
     require_shared("getitem_backward", [&] { getitem_backward(y.view(), {rows.view()}, x, {.accumulate = true}); });
 
     const Type factors = draw.one_of({type, Type::i8});
-    const GuardedTensor src(draw.layout(factors, shape));
-    const GuardedTensor weights(draw.layout(factors, {draw.integer(1, 20), shape[1], shape[2]}));
+    const Dims deep = {shape[0], channels, shape[2] * 4 / size_of(factors)};  // As many bytes in any type.
+    const GuardedTensor src(draw.layout(factors, deep));
+    const GuardedTensor weights(draw.layout(factors, {draw.integer(1, 20), deep[1], deep[2]}));
     const GuardedTensor dst(draw.layout(Type::f32, {shape[0], weights.view().shape()[0]}));
-    require_shared("inner_product", [&] { inner_product(src.view(), weights.view(), dst); });
+    require_shared(detail::text("inner_product of ", described(src), " and ", described(weights)),
+                   [&] { inner_product(src.view(), weights.view(), dst); });
 
-    const GuardedTensor b(draw.layout(factors, {draw.one_of<int64_t>({1, shape[0]}), shape[2], draw.integer(1, 20)}));
-    const GuardedTensor c(draw.layout(type, matmul_shape(shape, b.view().shape())));
-    require_shared("matmul", [&] { matmul(src.view(), b.view(), c); });
+    const GuardedTensor b(draw.layout(factors, {draw.one_of<int64_t>({1, shape[0]}), deep[2], draw.integer(1, 20)}));
+    const GuardedTensor c(draw.layout(type, matmul_shape(deep, b.view().shape())));
+    require_shared(detail::text("matmul of ", described(src), " and ", described(b)),
+                   [&] { matmul(src.view(), b.view(), c); });
   });
   EXPECT_FALSE(starts_threads([] { Workout(64).run(8, 8, 8); }));
 }
