@@ -44,12 +44,14 @@ using Floats4 = float __attribute__((vector_size(16)));
 #if defined(__x86_64__)
 
 // A macro, because a template cannot choose its target. The empty statement keeps the compiler from sharing products.
+// NOLINTBEGIN(bugprone-macro-parentheses): Vector is a type.
 #define BENCH_PEAK(name, isa, Vector, per_lane, next_sum)              \
   [[gnu::target(isa)]] void name##_step(Vector& sum, Vector& factor) { \
     sum = next_sum;                                                    \
     asm volatile("" : "+v"(sum), "+v"(factor));                        \
   }                                                                    \
   [[gnu::target(isa), gnu::flatten]] void name(double count) { repeat<Vector, per_lane, name##_step>(count); }
+// NOLINTEND(bugprone-macro-parentheses)
 
 using Floats8 = float __attribute__((vector_size(32)));
 using Floats16 = float __attribute__((vector_size(64)));

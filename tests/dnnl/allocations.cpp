@@ -28,7 +28,11 @@ int tenon::test::allocations_in_a_repeated_call(const dnnl::primitive& primitive
   std::vector<dnnl_exec_arg_t> list;
   list.reserve(arguments.size());
   for (const auto& [arg, memory] : arguments) list.push_back({arg, memory.get()});
-  const dnnl::stream stream(cpu_engine());
+  const int at_first = allocations;
+  dnnl_stream_t created = nullptr;
+  dnnl_stream_create(&created, cpu_engine().get(), dnnl_stream_default_flags);
+  EXPECT_GT(allocations, at_first) << "the library's allocations are not counted";
+  const dnnl::stream stream(created);
   const auto call = [&] {
     dnnl::error::wrap_c_api(
         dnnl_primitive_execute(primitive.get(), stream.get(), static_cast<int>(list.size()), list.data()),

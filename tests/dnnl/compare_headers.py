@@ -37,7 +37,17 @@ def cpp_facts():
         indent, name, body = found.groups()
         owner = re.findall(r"^struct (\w+) :", text[: found.start()], re.M)[-1] + "::" if indent else ""
         yield from (f"dnnl::{owner}{name}::{entry}" for entry in re.findall(r"(?:^|,)\s*(\w+)", body))
-    for name in ("error", "engine", "memory", "memory::desc", "primitive", "primitive_desc", "prelu_backward::desc", "matmul::desc", "matmul::primitive_desc"):
+    for name in (
+        "error",
+        "engine",
+        "memory",
+        "memory::desc",
+        "primitive",
+        "primitive_desc",
+        "prelu_backward::desc",
+        "matmul::desc",
+        "matmul::primitive_desc",
+    ):
         yield f"sizeof(dnnl::{name})"
 
 

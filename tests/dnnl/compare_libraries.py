@@ -44,6 +44,7 @@ assert our_hash == "tenon" != their_hash, "the two runs did not use different li
 differences = [found for pair in zip(their_lines, our_lines, strict=True) if (found := difference(*pair))]
 problems = sum(" ~ " in line for line in their_lines)
 refused = sum(map(is_refusal, their_lines))
-print(*differences[:40], sep="\n")
+for found in differences[:40]:
+    print(found)
 print(f"{len(differences)} of {len(our_lines)} lines differ; oneDNN refused {refused} of {problems} problems")
 sys.exit(bool(differences) or 2 * refused > problems)
