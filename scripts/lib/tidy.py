@@ -16,6 +16,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 Flags = tuple[str, ...]
+# The check that is left out would object to the batch itself.
+TIDY = ["clang-tidy-14", "--quiet", "--checks=-bugprone-suspicious-include"]
 
 
 def read_batches(folder: Path, only: str) -> dict[Flags, list[str]]:
@@ -46,7 +48,7 @@ def lint(flags: Flags, sources: list[str]) -> str:
     *others, main = sources
     arguments = [*flags, "-ferror-limit=0", *(word for source in others for word in ("-include", source))]
     clashes = complaints(["clang-14", "-fsyntax-only", "-Werror", *arguments, main]) if others else ""
-    findings = clashes or complaints(["clang-tidy-14", "--quiet", main, "--", *arguments])
+    findings = clashes or complaints([*TIDY, main, "--", *arguments])
     blamed = [source for source in sources if re.search(rf"^{re.escape(source)}:\d+:\d+: error", findings, re.M)]
     if not others or not (clashes or blamed):
         return findings
