@@ -20,7 +20,7 @@ set(CMAKE_COMPILE_WARNING_AS_ERROR ${TENON_WERROR})
 
 # Options structs are filled by designated initialisers that name only some of their fields.
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>")
-# clang's would count a member enumerator, such as Binary::min, as hiding a function.
+# clang's would count a member enumerator as hiding a function of the same name.
 add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wshadow>")
 
 # Only fma() fuses, so a formula rounds alike in a loop's body and in its tail.

@@ -59,10 +59,10 @@ void Batch::hold_factors() {
 }
 
 void Batch::transpose() {
-  using enum MatrixProduct::Slot;
-  constexpr int exchanged[] = {b_slot, a_slot, c_slot, b_zero_slot, a_zero_slot};
+  using Slot = MatrixProduct::Slot;
+  constexpr int exchanged[] = {Slot::b_slot, Slot::a_slot, Slot::c_slot, Slot::b_zero_slot, Slot::a_zero_slot};
   for (int i = 0; i < movers_count_; ++i) {
-    if (int& slot = movers_[i].slot; slot < first_addend) slot = exchanged[slot];
+    if (int& slot = movers_[i].slot; slot < Slot::first_addend) slot = exchanged[slot];
   }
 }
 

@@ -86,8 +86,8 @@ TENON_INLINE void add_short_pairs(U32& sum, I32 a, I32 b) {
 }
 // The shuffle parts the first terms from the second. All the rows of a tile share it.
 TENON_INLINE void add_short_pairs(U32& sum, Broadcast a, I32 b) {
-  const auto pairs = bits_as<Words>(b);
-  const Words terms = __builtin_shufflevector(pairs, pairs, 0, 2, 4, 6, 1, 3, 5, 7);
+  const uint8x16_t order = {0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15};
+  const uint8x16_t terms = vqtbl1q_u8(bits_as<uint8x16_t>(b), order);
   asm("smlal %0.4s, %1.4h, %2.h[0]\n\tsmlal2 %0.4s, %1.8h, %2.h[1]" : "+&w"(sum) : "w"(terms), "x"(a.word));
 }
 

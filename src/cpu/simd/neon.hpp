@@ -14,30 +14,35 @@ struct Part {
   int count;
 };
 
+template <class T>
+TENON_INLINE T load_element(const T* from) {
+  T element;
+  __builtin_memcpy(&element, from, sizeof element);
+  return element;
+}
+
+template <class T>
+TENON_INLINE void store_element(T* to, T element) {
+  __builtin_memcpy(to, &element, sizeof element);
+}
+
 // Lane by lane, which NEON does straight between memory and a register.
 template <class T>
 TENON_INLINE Vector<T> load_raw(const T* from, Part part) {
   if (part.count == lanes) return load_raw(from, Whole{});
   Vector<T> values{};
-  TENON_UNROLL
-  for (int lane = 0; lane < lanes - 1; ++lane) {
-    if (lane == part.count) break;
-    T element;
-    __builtin_memcpy(&element, from + lane, sizeof element);
-    values[lane] = element;
-  }
+  if (part.count > 0) values[0] = load_element(from);
+  if (part.count > 1) values[1] = load_element(from + 1);
+  if (part.count > 2) values[2] = load_element(from + 2);
   return values;
 }
 
 template <class T>
 TENON_INLINE void store_raw(T* to, Vector<T> values, Part part) {
   if (part.count == lanes) return store_raw(to, values, Whole{});
-  TENON_UNROLL
-  for (int lane = 0; lane < lanes - 1; ++lane) {
-    if (lane == part.count) break;
-    const T element = values[lane];
-    __builtin_memcpy(to + lane, &element, sizeof element);
-  }
+  if (part.count > 0) store_element<T>(to, values[0]);
+  if (part.count > 1) store_element<T>(to + 1, values[1]);
+  if (part.count > 2) store_element<T>(to + 2, values[2]);
 }
 
 TENON_INLINE I32 widen(Vector<uint16_t> x) { return bits_as<I32>(vmovl_u16(x)); }
