@@ -5,6 +5,7 @@
 #include "cuda/blas.hpp"
 #include "cuda/operators.hpp"
 #include "cuda/stand_in.hpp"
+#include "tenon/detail/fail.hpp"
 
 namespace tenon::cuda {
 namespace {
@@ -46,8 +47,14 @@ View flattened(const View& view) {
 }  // namespace
 
 void multiply_layer(const LayerProduct& layer, const Context& context) {
+  const int64_t batch = layer.dst.shape()[0];
+  const int64_t inputs = layer.src.count() / batch;
+  const int64_t outputs = layer.dst.shape()[1];
+  detail::require_support(max(inputs, max(batch, outputs)) <= INT32_MAX, "inner_product", "on CUDA the batch (", batch,
+                          "), the inputs (", inputs, ") and the outputs (", outputs, ") must each be under 2^31");
+
   // The inputs are taken in the order of the larger tensor, so that it is the smaller that may need a stand-in.
-  const bool weights_lead = layer.dst.shape()[1] >= layer.dst.shape()[0];
+  const bool weights_lead = outputs >= batch;
   const Layout leading = input_axes(weights_lead ? layer.weights : layer.src);
   const Layout following = input_axes(weights_lead ? layer.src : layer.weights);
   const LoopPlan plan = plan_loops(leading.shape(), {&leading, &following});

@@ -169,7 +169,9 @@ void matmul_refuses_what_only_the_cpu_has(Draw& /*draw*/) {
   expect_refusal([&] { matmul(floats, floats, c, {.epilogue = relu}); }, kind, "an epilogue on cuda");
   expect_refusal([&] { inner_product(bytes, bytes, c); }, kind, "src is i8 and weights is i8; on CUDA");
   expect_refusal([&] { inner_product(floats, floats, c, {.epilogue = relu}); }, kind, "an epilogue on cuda");
-  expect_refusal([&] { inner_product(deep, deep, c); }, kind, "the depth (2147483648)");
+  expect_refusal([&] { inner_product(deep, deep, c); }, kind, "the inputs (2147483648)");
+  const ConstView tall(deep.data(), {Type::f32, {deep.shape()[1], 2}, {0, 0}}, deep.device());
+  expect_refusal([&] { matmul(deep, tall, c); }, kind, "the depth (2147483648)");
   require_close("c", download(c), {{2, 2}, 7.0});
 }
 
