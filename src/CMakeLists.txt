@@ -46,4 +46,4 @@ else()
 endif()
 
 # Copied as vectors, the fields of a struct that was just built wait for their stores: half the cost of a small block.
-set_source_files_properties(cpu/epilogue.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
+target_compile_options(tenon PRIVATE -fno-tree-slp-vectorize)

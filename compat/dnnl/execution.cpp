@@ -9,12 +9,6 @@ namespace tenon::onednn {
 
 namespace {
 
-// TF32 keeps as many bits as f16, and more range.
-MathMode math_mode_of(dnnl_fpmath_mode_t mode) {
-  if (mode == dnnl_fpmath_mode_strict) return MathMode::strict;
-  return mode == dnnl_fpmath_mode_f16 ? MathMode::tf32 : MathMode::bf16;
-}
-
 bool reads_dst(const Operation& operation) {
   const std::vector<PostOp>& steps = operation.attr().post_ops.steps;
   return std::any_of(steps.begin(), steps.end(),
@@ -33,7 +27,7 @@ Execution::Execution(const Operation& operation, const dnnl_stream& stream, std:
     : operation_(operation),
       parameters_(operation.parameters()),
       arguments_(arguments),
-      context_{.stream = stream.queue.get(), .math_mode = math_mode_of(operation.attr().fpmath_mode)} {
+      context_{.stream = stream.queue.get(), .math_mode = operation.math_mode()} {
   require(stream.engine == operation.engine(), "stream", "it is on ", stream.engine->device,
           " but the primitive is on ", operation.engine()->device);
   for (std::size_t i = 0; i < parameters_.size(); ++i) handles_[i] = checked_handle(parameters_[i]);
@@ -50,7 +44,7 @@ Execution::Execution(const Operation& operation, const dnnl_stream& stream, std:
 // Tensors with gaps may interleave, and are left to it.
 void Execution::check_apart(const Parameter& a, const Parameter& b) const {
   const auto start_of = [&](const Parameter& parameter) {
-    return reinterpret_cast<std::intptr_t>(buffer(parameter).handle);
+    return reinterpret_cast<std::intptr_t>(handles_[&parameter - parameters_.data()]);
   };
   const auto is_gapless = [](const Parameter& parameter) {
     const Layout padded(type_from(parameter.desc->data_type, "memory"), padded_shape_of(*parameter.desc));

@@ -38,6 +38,12 @@ class Execution {
   }
   std::optional<View> view_if_declared(const Role& role);
 
+  /// The first element of a declared tensor whose layout was fixed at creation; null for any other.
+  void* data(const Role& role) const {
+    const std::size_t index = index_of(role);
+    return index < parameters_.size() ? static_cast<char*>(handles_[index]) + parameters_[index].offset : nullptr;
+  }
+
   /// An argument that was not declared, and whose own shape does not matter: the values of `layout`, with no gaps.
   ConstView values(const Role& role, const Layout& layout) const;
 

@@ -6,6 +6,7 @@
 
 #include "dnnl/attributes.hpp"
 #include "dnnl/desc.hpp"
+#include "tenon/context.hpp"
 
 namespace tenon::onednn {
 
@@ -76,6 +77,11 @@ class Operation {
   dnnl_engine* engine() const { return engine_; }
   const dnnl_primitive_attr& attr() const { return attr_; }
   std::span<const Parameter> parameters() const { return parameters_; }
+  /// TF32 keeps as many bits as f16, and more range.
+  MathMode math_mode() const {
+    if (attr_.fpmath_mode == dnnl_fpmath_mode_strict) return MathMode::strict;
+    return attr_.fpmath_mode == dnnl_fpmath_mode_f16 ? MathMode::tf32 : MathMode::bf16;
+  }
   /// Whether it has attributes for a `Fusion`.
   bool fuses() const { return fuses_; }
   /// Whether any tensor has blocks or padding.

@@ -61,21 +61,24 @@ class Sums {
 };
 
 /// The addresses of a view's lowest and highest bytes.
-struct ByteRange {
-  explicit ByteRange(const ConstView& view) : first(reinterpret_cast<std::intptr_t>(view.data())), last(first) {
-    const int64_t size = size_of(view.type());
-    for (int axis = 0; axis < view.rank(); ++axis) {
-      const int64_t reach = (view.shape()[axis] - 1) * view.strides()[axis] * size;
-      (reach < 0 ? first : last) += reach;
-    }
-    last += size - 1;
-  }
-
-  int64_t first;
-  int64_t last;
-};
+ByteSpan addresses_of(const ConstView& view) {
+  const auto start = reinterpret_cast<std::intptr_t>(view.data());
+  const ByteSpan span = span_of(view);
+  return {start + span.first, start + span.last};
+}
 
 }  // namespace
+
+ByteSpan span_of(const Layout& layout) {
+  const int64_t size = size_of(layout.type());
+  ByteSpan span = {0, size - 1};
+  for (int axis = 0; axis < layout.rank(); ++axis) {
+    const int64_t reach = (layout.shape()[axis] - 1) * layout.strides()[axis] * size;
+    span.first += min(reach, 0);
+    span.last += max(reach, 0);
+  }
+  return span;
+}
 
 bool overlaps_itself(const Layout& layout) {
   if (layout.count() <= 1) return false;
@@ -109,8 +112,8 @@ bool overlaps_itself(const Layout& layout) {
 
 bool overlap(const ConstView& a, const ConstView& b) {
   if (a.count() == 0 || b.count() == 0) return false;
-  const ByteRange in_a(a);
-  const ByteRange in_b(b);
+  const ByteSpan in_a = addresses_of(a);
+  const ByteSpan in_b = addresses_of(b);
   if (in_a.last < in_b.first || in_b.last < in_a.first) return false;
 
   // Walking up from a's first byte and down from b's last, the two walks must meet.

@@ -4,6 +4,13 @@
 
 namespace tenon {
 
+/// How far a tensor's lowest and highest bytes lie from its data pointer.
+struct ByteSpan {
+  std::int64_t first;
+  std::int64_t last;
+};
+ByteSpan span_of(const Layout& layout);
+
 // Both answers are exact, so interleaved views such as x[:, ::2] and x[:, 1::2] are told apart. The question is hard in
 // general, though: strides so tangled that a bounded search cannot settle it count as overlapping.
 

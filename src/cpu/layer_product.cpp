@@ -16,8 +16,8 @@
 namespace tenon::cpu {
 namespace {
 
-// Each staged piece, in elements. Three of them leave half the scratch arena to the matrix product.
-constexpr int64_t piece_elements = 256 * 1024;
+// Each staged piece. Three of them leave half the scratch arena to the matrix product.
+constexpr int64_t piece_bytes = 1024 * 1024;
 // A piece is a multiple of this on each side: whole groups and blocks of packed weights.
 constexpr int64_t piece_unit = 64;
 
@@ -66,7 +66,8 @@ class InputMatrix {
     }
   }
 
-  bool staged() const { return staged_; }
+  /// Per element; 0 if the tensor is used in place.
+  int64_t staged_bytes() const { return staged_ ? size_of(view_.type()) : 0; }
 
   /// Where a piece of up to these sizes is staged.
   void reserve(const Ranges& piece, detail::Scratch& scratch) {
@@ -180,16 +181,16 @@ void multiply_into(const AnyMatrix& sums, bool first, MatrixProduct product, con
 }
 
 /// Halves sides until all that is staged fits: `src`, `weights`, and the sums if their depth is cut.
-Ranges choose_piece(const Ranges& whole, Roles roles, bool stages_src, bool stages_weights) {
+Ranges choose_piece(const Ranges& whole, Roles roles, int64_t src_bytes, int64_t weights_bytes) {
   Ranges piece = whole;
-  const auto shrinks = [&](bool staged, Side one, Side other) {
-    if (!staged || piece[one].size * piece[other].size <= piece_elements) return false;
+  const auto shrinks = [&](int64_t bytes, Side one, Side other) {
+    if (piece[one].size * piece[other].size * bytes <= piece_bytes) return false;
     int64_t& longer = piece[piece[one].size > piece[other].size ? one : other].size;
     longer = round_up(divide_up(longer, 2), piece_unit);
     return true;
   };
-  while (shrinks(stages_src, batch, inputs) || shrinks(stages_weights, outputs, inputs) ||
-         shrinks(piece[roles.depth].size < whole[roles.depth].size, roles.rows, roles.columns)) {
+  while (shrinks(src_bytes, batch, inputs) || shrinks(weights_bytes, outputs, inputs) ||
+         shrinks(piece[roles.depth].size < whole[roles.depth].size ? word_bytes : 0, roles.rows, roles.columns)) {
   }
   return piece;
 }
@@ -209,7 +210,7 @@ void multiply_in_pieces(const LayerProduct& layer, const Ranges& whole, InputMat
   const Side rows = roles.rows;
   const Side columns = roles.columns;
   const Side depth = roles.depth;
-  const Ranges most = choose_piece(whole, roles, src.staged(), weights.staged());
+  const Ranges most = choose_piece(whole, roles, src.staged_bytes(), weights.staged_bytes());
   detail::Scratch scratch;
   src.reserve(most, scratch);
   weights.reserve(most, scratch);
@@ -271,7 +272,7 @@ void pack_weights(const ConstView& weights, const View& packed, const Context& c
   const LoopPlan plan = plan_row_major(axes.shape(), {&axes});
   InputMatrix source(weights, outputs, plan, 0);
   const Ranges whole = {{{0, 1}, {0, weights.shape()[0]}, {0, axes.count()}}};
-  const Ranges most = choose_piece(whole, {batch, outputs, batch}, false, source.staged());
+  const Ranges most = choose_piece(whole, {batch, outputs, batch}, 0, source.staged_bytes());
   detail::Scratch scratch;
   source.reserve(most, scratch);
   MatrixProduct target{};

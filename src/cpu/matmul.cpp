@@ -4,7 +4,7 @@
 
 namespace tenon::cpu {
 
-void matmul(const MatmulProblem& problem, const Context& context) {
+MatrixProduct product_of(const MatmulProblem& problem, Batch& batch) {
   const auto& [a, b, c, fusion, packed] = problem;
   MatrixProduct product = {
       .rows = c.shape()[c.rank() - 2],
@@ -14,7 +14,6 @@ void matmul(const MatmulProblem& problem, const Context& context) {
       .b = matrix_of(b),
       .c = matrix_of(c),
   };
-  Batch batch(c.shape());
   batch.follow(MatrixProduct::a_slot, a);
   batch.follow(MatrixProduct::c_slot, c);
   if (packed) {
@@ -22,7 +21,13 @@ void matmul(const MatmulProblem& problem, const Context& context) {
   } else {
     batch.follow(MatrixProduct::b_slot, b);
   }
-  const LoweredFusion steps(fusion, c, product, batch);
+  return product;
+}
+
+void matmul(const MatmulProblem& problem, const Context& context) {
+  Batch batch(problem.c.shape());
+  MatrixProduct product = product_of(problem, batch);
+  const LoweredFusion steps(problem.fusion, problem.c, product, batch);
   multiply(product, batch, context);
 }
 

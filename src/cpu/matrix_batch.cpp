@@ -76,4 +76,19 @@ Batch::Cursor::Cursor(const Batch& batch, MatrixProduct& product, int64_t item) 
   }
 }
 
+Repeats Batch::Cursor::find_repeats(int64_t most) const {
+  const int loop = batch_.rank_ - 1;
+  int64_t bytes[MatrixProduct::c_slot + 1] = {};
+  for (int i = 0; i < batch_.movers_count_; ++i) {
+    const Mover& mover = batch_.movers_[i];
+    if (mover.bytes[loop] == 0) continue;
+    if (mover.slot > MatrixProduct::c_slot) return {};
+    bytes[mover.slot] = mover.bytes[loop];
+  }
+  return {.count = min(most, batch_.sizes_[loop] - positions_[loop]),
+          .a = bytes[MatrixProduct::a_slot],
+          .b = bytes[MatrixProduct::b_slot],
+          .c = bytes[MatrixProduct::c_slot]};
+}
+
 }  // namespace tenon::cpu

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cpu/kernels/matrix.hpp"
 #include "cpu/matrix_product.hpp"
 #include "tenon/view.hpp"
 
@@ -34,9 +35,13 @@ class Batch {
   class Cursor {
    public:
     Cursor(const Batch& batch, MatrixProduct& product, int64_t item);
-    void next();
+    /// Up to `most` items from this one on, between which only `a`, `b` and `c` move, each by a fixed distance.
+    Repeats repeats(int64_t most) const { return most > 1 ? find_repeats(most) : Repeats{}; }
+    /// Moves past one item, or past those that `repeats` gave.
+    void next(int64_t items = 1);
 
    private:
+    Repeats find_repeats(int64_t most) const;
     void move(int loop, int64_t steps);
 
     const Batch& batch_;
@@ -69,7 +74,8 @@ inline void Batch::Cursor::move(int loop, int64_t steps) {
   }
 }
 
-inline void Batch::Cursor::next() {
+inline void Batch::Cursor::next(int64_t items) {
+  if (items > 1) move(batch_.rank_ - 1, items - 1);
   for (int loop = batch_.rank_ - 1; loop >= 0; --loop) {
     if (positions_[loop] + 1 < batch_.sizes_[loop]) return move(loop, 1);
     move(loop, -positions_[loop]);

@@ -30,7 +30,9 @@ class Costs {
     const Arithmetic arithmetic = arithmetic_for(format_, p.b.type, false, kernels_);
     const auto words = static_cast<float>(arithmetic.words(p.depth));
     const float sums = static_cast<float>(p.rows) * vectors(p.columns);
-    float cost = std::max(sums, p.rows < kernels_.tile.rows ? sums_in_flight : 0) * words + store * sums;
+    // A narrow tile waits for its broadcasts, and a short one for its sums.
+    const float per_word = std::max({sums, static_cast<float>(p.rows) * broadcast, sums_in_flight / 2});
+    float cost = per_word * words + store * sums;
     if (p.a.type != Type::f32 || format_ != WordFormat::f32)
       cost += along(p.a, p.rows, p.depth, arithmetic, arithmetic.a_type);
     if (!packed) cost += across(p.b, p.columns, p.depth, arithmetic);
@@ -60,14 +62,15 @@ class Costs {
   static constexpr float per_nanosecond = 4;
   static constexpr float start = 100;         // Per product.
   static constexpr float sums_in_flight = 8;  // Two units, with a latency of four cycles.
-  static constexpr float store = 3;           // Per vector.
-  static constexpr float convert = 2;         // Per vector that is read.
-  static constexpr float transpose = 12;      // Per vector.
-  static constexpr float gather = 3;          // Per element.
-  static constexpr float read = 0.1F;         // Per byte, from L2.
-  static constexpr float unpacking = 1.5;     // Relative to packing, whose writes stay in the cache.
-  static constexpr float dot_term = 1.1F;     // A dot tile loads more per term.
-  static constexpr float dot_total = 8;       // The sum across lanes, and a scalar store.
+  static constexpr float broadcast = 1.3F;
+  static constexpr float store = 3;        // Per vector.
+  static constexpr float convert = 2;      // Per vector that is read.
+  static constexpr float transpose = 12;   // Per vector.
+  static constexpr float gather = 3;       // Per element.
+  static constexpr float read = 0.1F;      // Per byte, from L2.
+  static constexpr float unpacking = 1.5;  // Relative to packing, whose writes stay in the cache.
+  static constexpr float dot_term = 1.1F;  // A dot tile loads more per term.
+  static constexpr float dot_total = 8;    // The sum across lanes, and a scalar store.
 
   float vectors(int64_t count) const { return static_cast<float>((count + kernels_.lanes - 1) >> lane_bits_); }
 

@@ -1,8 +1,19 @@
 #pragma once
 
+#include "core/memory.hpp"
 #include "cpu/matrix_arithmetic.hpp"
 
 namespace tenon::cpu {
+
+inline constexpr int64_t line_words = cache_line / word_bytes;
+
+/// A row stride of an odd number of cache lines, which spreads the rows over all cache sets.
+inline int64_t spread_stride(int64_t words) { return (divide_up(words, line_words) | 1) * line_words; }
+
+/// Whether each row starts a cache line.
+inline bool starts_lines(const AnyMatrix& matrix) {
+  return (reinterpret_cast<std::uintptr_t>(matrix.data) | matrix.row * size_of(matrix.type)) % cache_line == 0;
+}
 
 /// The words of `lines`, whose terms run along its rows and lie in whole groups.
 inline WordMatrix words_in_place(const AnyMatrix& lines, const Arithmetic& arithmetic) {

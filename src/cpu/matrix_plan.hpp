@@ -23,9 +23,6 @@ struct MatrixPlan {
   Form form;
   bool streams_a;  ///< Otherwise `b` streams.
   bool fetches;    ///< Whether each block fetches the next one.
-  /// Whether block i of n takes terms i, i + n, i + 2n... of the depth. Each of its rows of `b` then continues one of
-  /// the block before, in long runs that the hardware prefetches well.
-  bool interleaves;
   int64_t block_rows;
   int64_t block_columns;
   int64_t block_depth;
@@ -37,7 +34,8 @@ struct MatrixPlan {
   const TileShape& tile() const { return form == dots ? kernels.dot : kernels.tile; }
 };
 
-/// Plans a product that is not empty. It transposes `product` and `batch` where c' = b' * a' is the faster one.
+/// Plans a product whose `c` is not empty. It may move loops of `batch` into the rows, and transposes both where
+/// c' = b' * a' is the faster product.
 MatrixPlan plan_product(MatrixProduct& product, Batch& batch, MathMode mode);
 
 }  // namespace tenon::cpu

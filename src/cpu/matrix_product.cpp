@@ -106,10 +106,14 @@ MatrixProduct linear_part(const MatrixProduct& product, Word* sums, int64_t stri
 
 /// Computes whole items on the calling thread. `product` is at the first of the batch.
 void multiply_items(MatrixProduct& product, const Batch& batch, const MatrixPlan& plan, Range items) {
+  BlockWalk walk(product, plan, product.rows, product.columns, items.size);
+  if (batch.count() == 1) return walk.run_whole();
   Batch::Cursor cursor(batch, product, items.begin);
-  BlockWalk walk(product, plan, product.rows, product.columns);
-  for (int64_t left = items.size; left > 0; --left, cursor.next()) {
-    walk.run({0, product.rows}, {0, product.columns}, {0, plan.arithmetic.words(product.depth)});
+  for (int64_t left = items.size; left > 0;) {
+    const Repeats repeats = cursor.repeats(min(left, walk.most_repeats()));
+    walk.run_whole(repeats);
+    left -= repeats.count;
+    if (left > 0) cursor.next(repeats.count);
   }
 }
 
@@ -165,16 +169,6 @@ void multiply_shared(const MatrixProduct& product, const Batch& batch, const Mat
     fold(product, batch, plan, chunks, threads_for(context, nanoseconds_to_move(chunk_words * word_bytes)));
 }
 
-/// An empty sum is one term of zero.
-void give_depth(MatrixProduct& product, Batch& batch) {
-  static constexpr Word zero = 0;
-  product.depth = 1;
-  product.b_panel = 0;
-  for (AnyMatrix* operand : {&product.a, &product.b}) *operand = {const_cast<Word*>(&zero), 0, 0, operand->type};
-  product.a_zero = product.b_zero = {};
-  batch.hold_factors();
-}
-
 }  // namespace
 
 bool MatrixProduct::reads_c(std::span<const MatrixStep> among) const {
@@ -197,9 +191,10 @@ void MatrixProduct::transpose() {
 
 void multiply(MatrixProduct& product, Batch& batch, const Context& context) {
   if (product.rows == 0 || product.columns == 0) return;
-  if (product.depth == 0) give_depth(product, batch);
-  if (batch.count() > 1) batch.merge_into_rows(product);
-  const MatrixPlan plan = plan_product(product, batch, context.math_mode);
+  multiply(product, batch, plan_product(product, batch, context.math_mode), context);
+}
+
+void multiply(MatrixProduct& product, const Batch& batch, const MatrixPlan& plan, const Context& context) {
   const int threads = threads_for(context, plan.nanoseconds);
   if (threads > 1 || plan.chunks > 1) return multiply_shared(product, batch, plan, threads, context);
   multiply_items(product, batch, plan, {0, batch.count()});

@@ -55,8 +55,11 @@ struct MatrixProduct {
 };
 
 class Batch;
+struct MatrixPlan;
 
 /// Computes `product` for each item of `batch`, and leaves both spoiled.
 void multiply(MatrixProduct& product, Batch& batch, const Context& context);
+/// The same after `plan_product`.
+void multiply(MatrixProduct& product, const Batch& batch, const MatrixPlan& plan, const Context& context);
 
 }  // namespace tenon::cpu

@@ -2,6 +2,7 @@
 
 #include "dnnl/fusion.hpp"
 #include "dnnl/packing.hpp"
+#include "dnnl/prepared.hpp"
 #include "dnnl/reusable.hpp"
 #include "tenon/detail/inner_product.hpp"
 
@@ -157,6 +158,7 @@ class InnerProduct final : public Described<dnnl_inner_product_desc_t> {
       declare(*roles.bias, bias);
     }
     declare_operands(dst);
+    if (forward) prepared_.prepare(*this, packed_, true);
   }
 
   void execute(Execution& run) const override {
@@ -169,7 +171,7 @@ class InnerProduct final : public Described<dnnl_inner_product_desc_t> {
           rows(run, role::src), run.view(role::diff_dst), rows(run, role::diff_weights),
           {.context = run.context(), .diff_bias = run.view_if_declared(role::diff_bias)});
     }
-    options_.lend([&](InnerProductOptions& options) { forward(run, options); });
+    if (!prepared_.try_run(run)) options_.lend([&](InnerProductOptions& options) { forward(run, options); });
   }
 
  private:
@@ -191,6 +193,7 @@ class InnerProduct final : public Described<dnnl_inner_product_desc_t> {
   Dims weights_order_;
   std::optional<Layout> packed_;
   bool blocked_alike_;
+  PreparedProduct prepared_;
   Reusable<InnerProductOptions> options_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "dnnl/fusion.hpp"
 #include "dnnl/packing.hpp"
+#include "dnnl/prepared.hpp"
 #include "dnnl/reusable.hpp"
 #include "tenon/detail/matmul.hpp"
 
@@ -102,9 +103,11 @@ class Matmul final : public Described<dnnl_matmul_desc_t> {
     declare(role::dst, dst);
     if (!is_zero(bias)) declare(role::bias, bias);
     declare_operands(dst);
+    prepared_.prepare(*this, packed_, false);
   }
 
   void execute(Execution& run) const override {
+    if (prepared_.try_run(run)) return;
     options_.lend([&](MatmulOptions& options) {
       const View src = run.view(role::src);
       const View weights = packed_ ? run.buffer(role::weights).view(*packed_) : run.view(role::weights);
@@ -130,6 +133,7 @@ class Matmul final : public Described<dnnl_matmul_desc_t> {
   }
 
   std::optional<Layout> packed_;
+  PreparedProduct prepared_;
   Reusable<MatmulOptions> options_;
 };
 

@@ -13,79 +13,81 @@ namespace {
 // Only the tall tiles, which do nearly all the work, are worth a kernel for each kind of access.
 constexpr int least_tall_rows = 4;
 
-/// A strip of whole panels.
+/// Strips of whole panels.
 template <class Arithmetic, int rows>
-void multiply_body(const Block& block, const Strip& strip, bool packing) {
+void multiply_body(const Block& block, const Strips& strips, bool packing) {
   constexpr bool wide = Arithmetic::b_bytes == word_bytes;
   constexpr bool any_strides = std::is_same_v<Arithmetic, Floats>;
   if constexpr (wide && rows >= least_tall_rows) {
     if constexpr (any_strides) {
-      if (packing) return multiply_tile_strip<Arithmetic, rows, panel_vectors, TileAccess::packing>(block, strip);
-      if (block.a.column != word_bytes || strip.b.row != panel_row_bytes) {
-        return multiply_tile_strip<Arithmetic, rows, panel_vectors, TileAccess::strided>(block, strip);
+      if (packing) return multiply_tile_strips<Arithmetic, rows, panel_vectors, TileAccess::packing>(block, strips);
+      if (block.a.column != word_bytes || strips.b.row != panel_row_bytes) {
+        return multiply_tile_strips<Arithmetic, rows, panel_vectors, TileAccess::strided>(block, strips);
       }
     }
-    multiply_tile_strip<Arithmetic, rows, panel_vectors, TileAccess::dense>(block, strip);
+    multiply_tile_strips<Arithmetic, rows, panel_vectors, TileAccess::dense>(block, strips);
   } else if constexpr (rows <= wide_tile_rows) {
     // Several panels at once: enough sums to hide their latency, and more streams for the hardware to prefetch.
     constexpr int panels = wide_tile_panels / rows;
-    const int64_t done = strip.columns.size / (panels * panel_columns) * panels;
-    Strip part = strip;
+    const int64_t done = strips.columns.size / (panels * panel_columns) * panels;
+    Strips part = strips;
     part.columns.size = done * panel_columns;
-    if (done > 0) multiply_tile_strip<Arithmetic, rows, panels * panel_vectors, TileAccess::strided>(block, part);
-    part.columns = {part.columns.size, strip.columns.size - part.columns.size};
-    part.b.data += done * strip.b_panel;
-    if (part.columns.size > 0) multiply_tile_strip<Arithmetic, rows, panel_vectors, TileAccess::strided>(block, part);
+    if (done > 0) multiply_tile_strips<Arithmetic, rows, panels * panel_vectors, TileAccess::strided>(block, part);
+    part.columns = {part.columns.size, strips.columns.size - part.columns.size};
+    part.b.data += done * strips.b_panel;
+    if (part.columns.size > 0) multiply_tile_strips<Arithmetic, rows, panel_vectors, TileAccess::strided>(block, part);
   } else {
-    multiply_tile_strip<Arithmetic, rows, panel_vectors, TileAccess::strided>(block, strip);
+    multiply_tile_strips<Arithmetic, rows, panel_vectors, TileAccess::strided>(block, strips);
   }
 }
 
-/// A strip of less than one panel.
+/// Strips of less than one panel.
 template <class Arithmetic, int rows>
-void multiply_edge(const Block& block, const Strip& strip) {
-  with_constant<panel_vectors>(divide_up(strip.columns.size, lanes), [&](auto vectors) {
-    multiply_tile_strip<Arithmetic, rows, decltype(vectors)::value, TileAccess::edge>(block, strip);
+void multiply_edge(const Block& block, const Strips& strips) {
+  with_constant<panel_vectors>(divide_up(strips.columns.size, lanes), [&](auto vectors) {
+    multiply_tile_strips<Arithmetic, rows, decltype(vectors)::value, TileAccess::edge>(block, strips);
   });
-}
-
-/// The height of the next strip. The last few share the shortfall, since a very short one would wait for its loads.
-int64_t strip_rows(int64_t left) {
-  const int64_t strips = divide_up(left, tile_rows);
-  int64_t rows = min(left, tile_rows);
-  while (rows > least_tall_rows && (rows - 1) * strips >= left) --rows;
-  return rows;
 }
 
 template <class Arithmetic>
 void multiply_tiles(const Block& block) {
   const int64_t whole = block.columns / panel_columns * panel_columns;
-  Strip body = {0, {0, whole}, block.b, block.b_panel};
-  Strip edge = {0, {whole, block.columns - whole}, block.b_edge, 0};
-  for (bool packing = block.packed_b != nullptr; body.row < block.rows; packing = false) {
-    const int64_t height = strip_rows(block.rows - body.row);
-    with_constant<tile_rows>(height, [&](auto rows) {
-      if (body.columns.size > 0) multiply_body<Arithmetic, decltype(rows)::value>(block, body, packing);
-      if (edge.columns.size > 0) multiply_edge<typename Arithmetic::Wide, decltype(rows)::value>(block, edge);
+  Strips body = {{}, {0, whole}, block.b, block.b_panel, block.repeats.b};
+  Strips edge = {{}, {whole, block.columns - whole}, block.b_edge, 0, block.repeats.b_edge};
+  const auto multiply = [&](int height, Range rows, bool packing) {
+    body.rows = edge.rows = rows;
+    with_constant<tile_rows>(height, [&](auto constant) {
+      if (body.columns.size > 0) multiply_body<Arithmetic, decltype(constant)::value>(block, body, packing);
+      if (edge.columns.size > 0) multiply_edge<typename Arithmetic::Wide, decltype(constant)::value>(block, edge);
     });
-    if (packing) {
-      body.b = {reinterpret_cast<const std::byte*>(block.packed_b), panel_row_bytes, word_bytes};
-      body.b_panel = block.depth * panel_row_bytes;
-    }
-    edge.row = body.row += height;
+  };
+  // Strips differ by at most one row, since a very short one would wait for its loads.
+  const int64_t count = divide_up(block.rows, tile_rows);
+  int height = static_cast<int>(min(block.rows, tile_rows));
+  while ((height - 1) * count >= block.rows) --height;
+  const int64_t tall_rows = (block.rows - (height - 1) * count) * height;
+
+  int64_t done = 0;
+  if (std::is_same_v<Arithmetic, Floats> && block.packed_b != nullptr) {
+    multiply(height, {0, done = height}, true);
+    body.b = {reinterpret_cast<const std::byte*>(block.packed_b), panel_row_bytes, word_bytes};
+    body.b_panel = block.depth * panel_row_bytes;
   }
+  if (done < tall_rows) multiply(height, {done, tall_rows - done}, false);
+  if (tall_rows < block.rows) multiply(height - 1, {tall_rows, block.rows - tall_rows}, false);
 }
 
 template <class Arithmetic, int rows, int columns>
 void multiply_dots_by(const Block& block) {
   const Range body = {0, block.rows / rows * rows};
   const Range edge = {body.size, block.rows - body.size};
-  for (int64_t column = 0; column < block.columns; column += columns) {
-    const Range across = {column, min(columns, block.columns - column)};
-    if (body.size > 0) multiply_dot_strip<Arithmetic, rows, columns>(block, body, across);
-    if (edge.size > 0) {
+  for (int64_t repeat = 0; repeat < block.repeats.count; ++repeat) {
+    for (int64_t column = 0; column < block.columns; column += columns) {
+      const Range across = {column, min(columns, block.columns - column)};
+      if (body.size > 0) multiply_dot_strip<Arithmetic, rows, columns>(block, repeat, body, across);
+      if (edge.size == 0) continue;
       with_constant<max(rows - 1, 1)>(edge.size, [&](auto height) {
-        multiply_dot_strip<Arithmetic, decltype(height)::value, columns>(block, edge, across);
+        multiply_dot_strip<Arithmetic, decltype(height)::value, columns>(block, repeat, edge, across);
       });
     }
   }

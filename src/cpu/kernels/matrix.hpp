@@ -30,6 +30,16 @@ struct Lookahead {
 inline constexpr int wide_tile_rows = 2;
 inline constexpr int wide_tile_panels = 4;
 
+/// A block may be several of one shape. Each has its matrices this many bytes past those of the last, and the same
+/// bias.
+struct Repeats {
+  int64_t count = 1;
+  int64_t a = 0;
+  int64_t b = 0;
+  int64_t b_edge = 0;
+  int64_t c = 0;  ///< Also of `converted`.
+};
+
 /// c = (accumulate ? c : 0) + bias + a * b, for a product that is sized to the caches
 struct Block {
   int64_t rows;
@@ -43,6 +53,7 @@ struct Block {
   bool accumulate = false;
   /// Two of them, fetched one after the other; or null.
   Lookahead* lookahead = nullptr;
+  Repeats repeats = {};
 
   // The rest is for the tile form, whose `b` is cut into panels as wide as a tile.
 
@@ -50,6 +61,10 @@ struct Block {
   WordMatrix b_edge = {};  ///< The columns past the last whole one.
   /// If set, the first tile to read a panel of f32 leaves a dense copy here, and the others read that.
   Word* packed_b = nullptr;
+  /// If set, the sums go here instead of `c`: those of bf16 pairs as bf16, and integers as f32. Only then do integers
+  /// have a bias, which is f32, runs along the rows, and comes last.
+  void* converted = nullptr;
+  int64_t converted_row = 0;
   bool fetches_c = false;  ///< Whether each tile prefetches its part of `c`.
 };
 

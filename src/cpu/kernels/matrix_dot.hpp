@@ -28,7 +28,7 @@ TENON_INLINE Sum sum_each(const Sum* x, int count) {
 /// Never inlined: the constants of the shuffles would then hold registers all through the loop.
 template <class Arithmetic, int rows, int columns>
 [[gnu::noinline]] void dot_tile(int64_t depth, const std::byte* a, int64_t a_row, const std::byte* const (&b)[columns],
-                                Lookahead& lookahead, typename Arithmetic::Sum* totals) {
+                                Lookahead* lookahead, typename Arithmetic::Sum* totals) {
   using Sum = typename Arithmetic::Sum;
   constexpr int count = rows * columns;
   Sum sums[count];
@@ -59,20 +59,22 @@ template <class Arithmetic, int rows, int columns>
 
 /// One column of tiles, each `rows` high, over `down`.
 template <class Arithmetic, int rows, int columns>
-void multiply_dot_strip(const Block& block, Range down, Range across) {
+void multiply_dot_strip(const Block& block, int64_t repeat, Range down, Range across) {
   using Sum = typename Arithmetic::Sum;
   using Total = std::remove_reference_t<decltype(std::declval<Sum&>()[0])>;
   // A narrow strip repeats its last column, and drops those sums.
   const std::byte* b[columns];
-  for (int j = 0; j < columns; ++j) b[j] = block.b.at(0, across.begin + min(j, across.size - 1));
-  Lookahead none;
-  Lookahead& lookahead = current_lookahead(block, none);
+  for (int j = 0; j < columns; ++j)
+    b[j] = block.b.at(0, across.begin + min(j, across.size - 1)) + repeat * block.repeats.b;
+  Lookahead* const lookahead = current_lookahead(block);
 
   for (int64_t row = down.begin; row < down.begin + down.size; row += rows) {
     Sum totals[divide_up(rows * columns, lanes)];
-    dot_tile<Arithmetic, rows, columns>(block.depth, block.a.at(row, 0), block.a.row, b, lookahead, totals);
+    dot_tile<Arithmetic, rows, columns>(block.depth, block.a.at(row, 0) + repeat * block.repeats.a, block.a.row, b,
+                                        lookahead, totals);
     const Matrix<const Word> bias = block.bias.from(row, across.begin);
-    const Matrix<Word> c = block.c.from(row, across.begin);
+    const Matrix<Word> c = {block.c.at(row, across.begin) + repeat * block.repeats.c / word_bytes, block.c.row,
+                            block.c.column};
     const bool accumulate = block.accumulate;
 #pragma GCC unroll 1
     for (int64_t j = 0; j < across.size; ++j) {

@@ -9,7 +9,9 @@ namespace tenon::cpu::TENON_TARGET {
 inline constexpr int line_bytes = 64;
 
 /// Fetches one turn's lines into L2.
-TENON_INLINE void fetch(Lookahead& ahead) {
+TENON_INLINE void fetch(Lookahead* lookahead) {
+  if (lookahead == nullptr) return;
+  Lookahead& ahead = *lookahead;
   if (ahead.runs <= 0) return;
   std::uintptr_t line = ahead.line;
 #pragma GCC unroll 1
@@ -25,9 +27,9 @@ TENON_INLINE void fetch(Lookahead& ahead) {
   ahead.line = line;
 }
 
-/// The lookahead that the next strip should serve, or `none`.
-TENON_INLINE Lookahead& current_lookahead(const Block& block, Lookahead& none) {
-  return block.lookahead == nullptr ? none : block.lookahead[block.lookahead[0].runs > 0 ? 0 : 1];
+/// The lookahead that the next strip should serve, or null.
+TENON_INLINE Lookahead* current_lookahead(const Block& block) {
+  return block.lookahead == nullptr || block.lookahead->runs > 0 ? block.lookahead : block.lookahead + 1;
 }
 
 /// Calls `visit` with `value`, which is in [1, most], as a compile-time constant.

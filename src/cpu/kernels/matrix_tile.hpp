@@ -13,6 +13,8 @@ inline constexpr int panel_columns = panel_vectors * lanes;
 inline constexpr int panel_row_bytes = panel_columns * word_bytes;
 // Enough terms per turn to hide the loop's own instructions.
 inline constexpr int tile_turn = 8;
+// How far ahead a dense panel is fetched into L1, in bytes. It keeps a single strip at the speed of L3.
+inline constexpr int panel_lead = 1024;
 // The targets with 128-bit vectors have no masked load.
 inline constexpr bool reads_ragged_edges = lanes > 4;
 
@@ -24,12 +26,13 @@ enum class TileAccess {
   packing,  ///< As `strided`, and it copies `b` into dense panels.
 };
 
-/// One row of tiles in a block.
-struct Strip {
-  int64_t row;
+/// Rows of tiles in a block, all of one height.
+struct Strips {
+  Range rows;
   Range columns;
   WordMatrix b;  ///< From the first of those columns.
   int64_t b_panel;
+  int64_t b_repeat;
 };
 
 /// `rows` x `vectors` registers of sums. It may span several panels.
@@ -39,14 +42,17 @@ struct Tile {
   /// Of each row's last vector.
   using Extent = std::conditional_t<access == TileAccess::edge, Part, Whole>;
 
-  Sum sums[rows][vectors];
+  // A single column of registers would wait for its own sums, so it keeps a second for every other word.
+  static constexpr int ways = vectors == 1 ? 2 : 1;
+
+  Sum sums[rows][vectors * ways];
 
   /// Calls `visit(sum, address, extent)` for each register and its place in a matrix.
   template <class T, class Visit>
   TENON_INLINE void for_each(T* row, int64_t stride, Extent last, Visit visit) {
     TENON_UNROLL
     for (int i = 0; i < rows; ++i, row += stride) {
-      conceal(row);
+      if (!__builtin_constant_p(stride)) conceal(row);
       TENON_UNROLL
       for (int j = 0; j < vectors - 1; ++j) visit(sums[i][j], row + j * lanes, Whole{});
       visit(sums[i][vectors - 1], row + (vectors - 1) * lanes, last);
@@ -70,37 +76,38 @@ struct Tile {
 
   /// sums += a * b. Calls `each_turn()` once for every `tile_turn` words of the depth.
   template <class EachTurn>
-  TENON_INLINE void add_product(int64_t depth, WordMatrix a, const std::byte* b, const Strip& strip, Extent last,
+  TENON_INLINE void add_product(int64_t depth, WordMatrix a, const std::byte* b, const Strips& strips, Extent last,
                                 Word*& packed, EachTurn each_turn) {
     constexpr bool dense = access == TileAccess::dense;
     constexpr bool ragged = reads_ragged_edges && std::is_same_v<Arithmetic, Floats>;
-    const int64_t a_step = dense ? word_bytes : a.column;
-    const int64_t b_step = dense ? panel_row_bytes : strip.b.row;
-    const int64_t b_panel = strip.b_panel;
+    const int64_t a_step = dense || !std::is_base_of_v<Floats, Arithmetic> ? word_bytes : a.column;
+    const int64_t b_step = dense ? panel_row_bytes : strips.b.row;
+    const int64_t b_panel = strips.b_panel;
     // Two bases and two offsets reach all six rows.
     const std::byte* upper = a.data;
     const std::byte* lower = a.at(rows > 3 ? 3 : 0, 0);
     int64_t offsets[3] = {0, a.row, 2 * a.row};
 
-    const auto add_panel = [&](int first) __attribute__((always_inline)) {
+    const auto add_panel = [&](int first, int way) __attribute__((always_inline)) {
       constexpr int width = min(vectors, panel_vectors);
       I32 row[width];
       TENON_UNROLL
       for (int j = 0; j < width; ++j) {
         const std::byte* const from = b + first / panel_vectors * b_panel + j * lanes * Arithmetic::b_bytes;
         row[j] = ragged && j == width - 1 ? Arithmetic::load_b(from, last) : Arithmetic::load_b(from, Whole{});
+        if (dense && j * sizeof(I32) % line_bytes == 0) __builtin_prefetch(from + panel_lead);
         if constexpr (access == TileAccess::packing) store_raw(packed + j * lanes, row[j], Whole{});
       }
       TENON_UNROLL
       for (int i = 0; i < rows; ++i) {
         const auto factor = broadcast(load_word((i < 3 ? upper : lower) + offsets[i % 3]));
         TENON_UNROLL
-        for (int j = 0; j < width; ++j) Arithmetic::multiply_add(sums[i][first + j], factor, row[j]);
+        for (int j = 0; j < width; ++j) Arithmetic::multiply_add(sums[i][first + j + way], factor, row[j]);
       }
     };
-    const auto add_word = [&]() __attribute__((always_inline)) {
+    const auto add_word = [&](int way) __attribute__((always_inline)) {
       TENON_UNROLL
-      for (int first = 0; first < vectors; first += panel_vectors) add_panel(first);
+      for (int first = 0; first < vectors; first += panel_vectors) add_panel(first, way);
       b += b_step;
       upper += a_step;
       lower += a_step;
@@ -109,76 +116,135 @@ struct Tile {
       if constexpr (!dense) conceal(b, upper, lower);
     };
 
-    // Only the dense tiles are worth the code of a whole turn.
-    constexpr int unrolled = dense ? tile_turn : 2;
+    if constexpr (ways > 1) {
+      TENON_UNROLL
+      for (int i = 0; i < rows; ++i) sums[i][1] = -Sum{};
+    }
+    // The others unroll only as far as hides the loop, to keep the code small.
+    constexpr int unrolled = dense ? tile_turn : rows * vectors <= 12 ? 4 : 2;
     for (; depth >= tile_turn; depth -= tile_turn) {
       each_turn();
 #pragma GCC unroll 1
       for (int done = 0; done < tile_turn; done += unrolled) {
         TENON_UNROLL
-        for (int i = 0; i < unrolled; ++i) add_word();
+        for (int i = 0; i < unrolled; ++i) add_word(i % ways);
       }
       conceal(b, upper, lower);
     }
 #pragma GCC unroll 1
-    for (; depth > 0; --depth) add_word();
+    for (; depth > 0; --depth) add_word(0);
+    if constexpr (ways > 1) {
+      TENON_UNROLL
+      for (int i = 0; i < rows; ++i) sums[i][0] += sums[i][1];
+    }
   }
 
-  TENON_INLINE void finish(Word* c, int64_t c_row, bool accumulate, Extent last) {
-    if (accumulate) {
-      for_each(c, c_row, last,
-               [](Sum& sum, Word* from, auto extent) { sum += bits_as<Sum>(load_words(from, extent)); });
+  TENON_INLINE void add(const Word* c, int64_t c_row, Extent last) {
+    for_each(c, c_row, last,
+             [](Sum& sum, const Word* from, auto extent) { sum += bits_as<Sum>(load_words(from, extent)); });
+  }
+
+  /// Stores the sums, or with `converts` what `Block::converted` holds.
+  TENON_INLINE void store(std::byte* to, int64_t stride, bool converts, const Word* bias, Extent last) {
+    if constexpr (std::is_same_v<Arithmetic, Bf16Pairs>) {
+      const auto round = [](auto& sum, uint16_t* place, auto extent) {
+        store_raw(place, round_bf16_sums(sum), extent);
+      };
+      if (converts) return for_each(reinterpret_cast<uint16_t*>(to), stride, last, round);
+    } else if constexpr (std::is_same_v<Sum, U32>) {
+      if (converts) convert_integers(bias, last);
     }
-    for_each(c, c_row, last, [](Sum& sum, Word* to, auto extent) { store_raw(to, bits_as<I32>(sum), extent); });
+    for_each(reinterpret_cast<Word*>(to), stride, last,
+             [](Sum& sum, Word* place, auto extent) { store_raw(place, bits_as<I32>(sum), extent); });
+  }
+
+  TENON_INLINE void convert_integers(const Word* bias, Extent last) {
+    for_each(bias, 0, last, [](Sum& sum, const Word* /*from*/, auto /*extent*/) {
+      sum = bits_as<Sum>(__builtin_convertvector(bits_as<I32>(sum), F32));
+    });
+    if (bias == nullptr) return;
+    for_each(bias, 0, last, [](Sum& sum, const Word* from, auto extent) {
+      sum = bits_as<Sum>(bits_as<F32>(sum) + bits_as<F32>(load_words(from, extent)));
+    });
+  }
+};
+
+/// Fetches the rows of a tile's output into L1, one for each call.
+template <int bytes>
+struct OutputFetcher {
+  const std::byte* row;
+  int64_t stride;
+  int rows;
+
+  TENON_INLINE void operator()() {
+    TENON_UNROLL
+    for (int i = 0; i < bytes; i += line_bytes) __builtin_prefetch(row + i);
+    row += stride;
+    --rows;
   }
 };
 
 template <class Arithmetic, int rows, int vectors, TileAccess access>
-void multiply_tile_strip(const Block& block, const Strip& strip) {
+void multiply_tile_strips(const Block& block, const Strips& strips) {
   constexpr int width = vectors * lanes;
-  // How far along its rows `c` is fetched ahead: the latency of L3, when the depth is short.
-  constexpr int c_lead = 64;
+  // How far along its rows the output is fetched ahead: the latency of L3, when the depth is short.
+  constexpr int lead = 64;
   const auto last = [&] {
     if constexpr (access == TileAccess::edge) {
-      return Part(strip.columns.size - (vectors - 1) * lanes);
+      return Part(strips.columns.size - (vectors - 1) * lanes);
     } else {
       return Whole{};
     }
   }();
-  Lookahead none;
-  Lookahead& lookahead = current_lookahead(block, none);
-  Lookahead ahead = lookahead;
+  const bool converts = !std::is_same_v<typename Arithmetic::Wide, Floats> && block.converted != nullptr;
+  const int element_bytes = converts && std::is_same_v<Arithmetic, Bf16Pairs> ? 2 : word_bytes;
+  const Matrix<Word> c = block.c;
+  const int64_t output_row = converts ? block.converted_row : c.row;
+  const int64_t row_bytes = output_row * element_bytes;
+  const Range columns = strips.columns;
+  const int64_t end_row = strips.rows.begin + strips.rows.size;
+  const Matrix<const Word> bias = block.bias.from(0, columns.begin);
   Word* packed = block.packed_b;
-  const std::byte* b = strip.b.data;
-  const int64_t end = strip.columns.begin + strip.columns.size;
 
-  for (int64_t column = strip.columns.begin; column < end; column += width) {
-    Word* const c = block.c.data + strip.row * block.c.row + column;
-    const Word* c_ahead = column + c_lead < end ? c + c_lead : c;
-    int c_rows = block.fetches_c ? rows : 0;
-    const auto fetch_c_row = [&]() __attribute__((always_inline)) {
-      TENON_UNROLL
-      for (int j = 0; j < width; j += line_bytes / word_bytes) __builtin_prefetch(c_ahead + j);
-      c_ahead += block.c.row;
-      --c_rows;
-    };
-    const auto each_turn = [&]() __attribute__((always_inline)) {
-      fetch(ahead);
-      if (__builtin_expect(c_rows > 0, 0)) fetch_c_row();
-    };
+  const auto multiply_strip = [&](int64_t row, const std::byte* a, const std::byte* b, std::byte* to)
+      __attribute__((always_inline)) {
+    Lookahead* const lookahead = current_lookahead(block);
+    for (int64_t column = 0; column < columns.size; column += width, to += width * element_bytes) {
+      OutputFetcher<width* word_bytes> fetch_output = {column + lead < columns.size ? to + lead * element_bytes : to,
+                                                       row_bytes, block.fetches_c ? rows : 0};
+      const auto each_turn = [&]() __attribute__((always_inline)) {
+        fetch(lookahead);
+        if (__builtin_expect(fetch_output.rows > 0, 0)) fetch_output();
+      };
 
-    Tile<Arithmetic, rows, vectors, access> tile;
-    tile.start(block.bias.from(strip.row, column), last);
-    tile.add_product(block.depth, block.a.from(strip.row, 0), b, strip, last, packed, each_turn);
-    if (block.depth < tile_turn) {
+      Tile<Arithmetic, rows, vectors, access> tile;
+      const Matrix<const Word> tile_bias = bias.data == nullptr ? Matrix<const Word>{} : bias.from(row, column);
+      tile.start(tile_bias, last);
+      tile.add_product(block.depth, {a, block.a.row, block.a.column}, b, strips, last, packed, each_turn);
 #pragma GCC unroll 1
-      while (c_rows > 0) fetch_c_row();
+      while (fetch_output.rows > 0) fetch_output();
+      if (block.accumulate)
+        tile.add(converts ? c.at(row, columns.begin + column) : reinterpret_cast<Word*>(to), c.row, last);
+      tile.store(to, output_row, converts, tile_bias.data, last);
+      if constexpr (access == TileAccess::edge) break;
+      b += vectors / panel_vectors * strips.b_panel;
     }
-    tile.finish(c, block.c.row, block.accumulate, last);
-    if constexpr (access == TileAccess::edge) break;
-    b += vectors / panel_vectors * strip.b_panel;
+  };
+
+  const std::byte* a = block.a.at(strips.rows.begin, 0);
+  const std::byte* b = strips.b.data;
+  std::byte* to = static_cast<std::byte*>(converts ? block.converted : c.data) + strips.rows.begin * row_bytes +
+                  columns.begin * element_bytes;
+  for (int64_t left = block.repeats.count; left > 0;
+       --left, a += block.repeats.a, b += strips.b_repeat, to += block.repeats.c) {
+    const std::byte* strip_a = a;
+    std::byte* strip_to = to;
+    for (int64_t row = strips.rows.begin; row < end_row; row += rows) {
+      multiply_strip(row, strip_a, b, strip_to);
+      strip_a += rows * block.a.row;
+      strip_to += rows * row_bytes;
+    }
   }
-  lookahead = ahead;
 }
 
 }  // namespace tenon::cpu::TENON_TARGET

@@ -26,6 +26,13 @@ TENON_INLINE void add_short_pairs(U32& sum, I32 a, I32 b) {
 TENON_INLINE void add_byte_quads(U32& sum, I32 a, I32 b) { asm("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b)); }
 TENON_INLINE void add_bf16_pairs(F32& sum, I32 a, I32 b) { asm("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b)); }
 
+/// As `to_bf16`, but subnormals become zero, as they do in `add_bf16_pairs`.
+TENON_INLINE Vector<uint16_t> round_bf16_sums(F32 x) {
+  Vector<uint16_t> rounded;
+  asm("vcvtneps2bf16 %1, %0" : "=v"(rounded) : "v"(x));
+  return rounded;
+}
+
 template <class Byte>
 TENON_INLINE I32 widen_pairs(Vector<uint16_t> x) {
   const auto bytes = bits_as<__m256i>(x);
