@@ -30,6 +30,10 @@ Execution::Execution(const Operation& operation, const dnnl_stream& stream, std:
       context_{.stream = stream.queue.get(), .math_mode = operation.math_mode()} {
   require(stream.engine == operation.engine(), "stream", "it is on ", stream.engine->device,
           " but the primitive is on ", operation.engine()->device);
+  if (parameters_.size() > std::size(few_handles_)) {
+    many_handles_.resize(parameters_.size());
+    handles_ = many_handles_.data();
+  }
   for (std::size_t i = 0; i < parameters_.size(); ++i) handles_[i] = checked_handle(parameters_[i]);
   if (!operation.has_blocks()) return;
   for (const Parameter& blocked : operation.parameters()) {

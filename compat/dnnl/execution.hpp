@@ -74,7 +74,9 @@ class Execution {
   const Operation& operation_;
   std::span<const Parameter> parameters_;
   std::span<const dnnl_exec_arg_t> arguments_;
-  void* handles_[max_parameters];
+  void* few_handles_[16 + max_post_ops];  // Enough for a primitive's own tensors, and an operand for each post-op.
+  std::vector<void*> many_handles_;
+  void** handles_ = few_handles_;
   Context context_;
   std::optional<detail::DeviceScratch> scratch_;  // On the device of the first stand-in, and so of all.
   std::forward_list<StandIn> stand_ins_;

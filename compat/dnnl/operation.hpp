@@ -23,6 +23,7 @@ struct Role {
 
 namespace role {
 inline constexpr Role src{"src", DNNL_ARG_SRC, dnnl_query_src_md, 0, false};
+inline constexpr Role src_1{"src_1", DNNL_ARG_SRC_1, dnnl_query_src_md, 1, false};
 inline constexpr Role weights{"weights", DNNL_ARG_WEIGHTS, dnnl_query_weights_md, 0, false};
 inline constexpr Role bias{"bias", DNNL_ARG_BIAS, dnnl_query_weights_md, 1, false};
 inline constexpr Role dst{"dst", DNNL_ARG_DST, dnnl_query_dst_md, 0, true};
@@ -31,6 +32,10 @@ inline constexpr Role diff_weights{"diff_weights", DNNL_ARG_DIFF_WEIGHTS, dnnl_q
 inline constexpr Role diff_bias{"diff_bias", DNNL_ARG_DIFF_BIAS, dnnl_query_diff_weights_md, 1, true};
 inline constexpr Role diff_dst{"diff_dst", DNNL_ARG_DIFF_DST, dnnl_query_diff_dst_md, 0, false};
 
+/// One of the many sources of a sum or a concatenation.
+constexpr Role source(int index) {
+  return {"a source", DNNL_ARG_MULTIPLE_SRC + index, dnnl_query_src_md, index, false};
+}
 constexpr Role of_attribute(const char* name, int arg) { return {name, arg, dnnl_query_undef, 0, false}; }
 /// The second source of the binary post-op at `index`.
 constexpr Role operand(int index) {
@@ -51,9 +56,6 @@ struct Parameter {
   /// Where `desc` is complete and has no blocks.
   std::optional<Layout> layout;
 };
-
-/// A primitive's own tensors, and an operand for each post-op.
-inline constexpr int max_parameters = 16 + max_post_ops;
 
 /// What a client asks of `dnnl_primitive_desc_create`, apart from the operation's own descriptor.
 struct Request {
