@@ -33,15 +33,7 @@ Workload prelu(const Words& words) {
     if (alpha_dims[0] > 1) grown_alpha[0] += extra;
     return create(is_forward, {grown, type, tag}, {grown_alpha, type, tag});
   };
-  const auto slope_of = [=](int64_t position) {
-    int64_t slope = 0;
-    int64_t stride = 1;
-    for (std::size_t axis = dims.size(); axis-- > 0; position /= dims[axis]) {
-      if (alpha_dims[axis] > 1) slope += position % dims[axis] * stride;
-      stride *= alpha_dims[axis];
-    }
-    return slope;
-  };
+  const auto slope_of = [=](int64_t position) { return broadcast_position(position, dims, alpha_dims); };
   const auto gradients = std::make_shared<std::vector<double>>();
   const auto expected = [=](const Values& in, int argument, int64_t position) -> double {
     const std::vector<float>& x = in.at(DNNL_ARG_SRC);

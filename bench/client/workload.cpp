@@ -86,6 +86,16 @@ memory::format_tag plain_tag(std::size_t rank, const std::string& layout) {
   return (layout == "nhwc" ? std::array{a, ab, acb, acdb, acdeb} : std::array{a, ab, abc, abcd, abcde}).at(rank - 1);
 }
 
+int64_t broadcast_position(int64_t position, const memory::dims& whole, const memory::dims& part) {
+  int64_t found = 0;
+  int64_t stride = 1;
+  for (std::size_t axis = whole.size(); axis-- > 0; position /= whole[axis]) {
+    if (part[axis] > 1) found += position % whole[axis] * stride;
+    stride *= part[axis];
+  }
+  return found;
+}
+
 Bound::Bound(const Workload& workload, int int8_bits) : operation_(workload.create(0)) {
   const auto desc_of = [&](int id) { return operation_.pd.query_md(dnnl::query::exec_arg_md, id); };
   Values inputs;

@@ -22,6 +22,8 @@ bool is_int8(memory::data_type type);
 bool has_option(const Words& words, const char* option);
 /// "nchw" is row-major at any rank; "nhwc" puts axis 1 last.
 memory::format_tag plain_tag(std::size_t rank, const std::string& layout);
+/// Which element of a tensor of `part` is broadcast to `position` in one of `whole`. Both count in row-major order.
+int64_t broadcast_position(int64_t position, const memory::dims& whole, const memory::dims& part);
 
 struct Operation {
   dnnl::primitive primitive;
@@ -49,6 +51,9 @@ struct Workload {
   memory::data_type multiplied = memory::data_type::f32;
 };
 
+Workload binary(const Words& words);
+Workload eltwise(const Words& words);
+Workload sum(const Words& words);
 Workload inner_product(const Words& words);
 Workload matmul(const Words& words);
 Workload prelu(const Words& words);

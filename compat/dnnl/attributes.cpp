@@ -35,10 +35,14 @@ void refuse_foreign_attributes(const dnnl_primitive_attr& attr, const char* prim
                   primitive, "a recurrent network's quantisation is not supported");
 }
 
-void require_neutral(const dnnl_primitive_attr& attr, const char* primitive) {
+void require_only_post_ops(const dnnl_primitive_attr& attr, const char* primitive) {
   refuse_foreign_attributes(attr, primitive);
   require_support(attr.output_scales.is_neutral(), primitive, "scales are not supported");
   require_support(all_neutral(attr.zero_points), primitive, "zero points are not supported");
+}
+
+void require_neutral(const dnnl_primitive_attr& attr, const char* primitive) {
+  require_only_post_ops(attr, primitive);
   require_support(attr.post_ops.steps.empty(), primitive, "post-ops are not supported");
 }
 

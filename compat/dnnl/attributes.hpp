@@ -100,6 +100,9 @@ bool has_fusion(const dnnl_primitive_attr& attr);
 /// Refuses the attributes that belong to other primitives: all but the modes and those of `has_fusion`.
 void refuse_foreign_attributes(const dnnl_primitive_attr& attr, const char* primitive);
 
+/// Refuses all attributes but the modes and post-ops.
+void require_only_post_ops(const dnnl_primitive_attr& attr, const char* primitive);
+
 /// Refuses attributes that would change the result of `primitive`, which takes none.
 void require_neutral(const dnnl_primitive_attr& attr, const char* primitive);
 

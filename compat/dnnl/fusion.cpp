@@ -3,58 +3,10 @@
 #include <algorithm>
 #include <bit>
 
+#include "dnnl/algorithms.hpp"
+
 namespace tenon::onednn {
 namespace {
-
-constexpr std::pair<dnnl_alg_kind_t, Activation::Kind> activations[] = {
-    {dnnl_eltwise_relu, Activation::relu},
-    {dnnl_eltwise_elu, Activation::elu},
-    {dnnl_eltwise_gelu_erf, Activation::gelu},
-    {dnnl_eltwise_gelu_tanh, Activation::gelu_tanh},
-    {dnnl_eltwise_swish, Activation::swish},
-    {dnnl_eltwise_hardswish, Activation::hardswish},
-    {dnnl_eltwise_mish, Activation::mish},
-    {dnnl_eltwise_logistic, Activation::sigmoid},
-    {dnnl_eltwise_logsigmoid, Activation::log_sigmoid},
-    {dnnl_eltwise_soft_relu, Activation::softplus},
-    {dnnl_eltwise_tanh, Activation::tanh},
-    {dnnl_eltwise_exp, Activation::exp},
-    {dnnl_eltwise_log, Activation::log},
-    {dnnl_eltwise_sqrt, Activation::sqrt},
-    {dnnl_eltwise_square, Activation::square},
-    {dnnl_eltwise_abs, Activation::abs},
-    {dnnl_eltwise_round, Activation::round},
-    {dnnl_eltwise_linear, Activation::linear},
-    {dnnl_eltwise_clip, Activation::clip},
-    {dnnl_eltwise_pow, Activation::pow},
-    // These differ from one above only in their gradient.
-    {dnnl_eltwise_clip_v2, Activation::clip},
-    {dnnl_eltwise_clip_v2_use_dst_for_bwd, Activation::clip},
-    {dnnl_eltwise_relu_use_dst_for_bwd, Activation::relu},
-    {dnnl_eltwise_elu_use_dst_for_bwd, Activation::elu},
-    {dnnl_eltwise_logistic_use_dst_for_bwd, Activation::sigmoid},
-    {dnnl_eltwise_tanh_use_dst_for_bwd, Activation::tanh},
-    {dnnl_eltwise_exp_use_dst_for_bwd, Activation::exp},
-    {dnnl_eltwise_sqrt_use_dst_for_bwd, Activation::sqrt},
-};
-
-constexpr std::pair<dnnl_alg_kind_t, Binary::Kind> binaries[] = {
-    {dnnl_binary_add, Binary::add},       {dnnl_binary_sub, Binary::subtract}, {dnnl_binary_mul, Binary::multiply},
-    {dnnl_binary_div, Binary::divide},    {dnnl_binary_min, Binary::minimum},  {dnnl_binary_max, Binary::maximum},
-    {dnnl_binary_eq, Binary::equal},      {dnnl_binary_ne, Binary::not_equal}, {dnnl_binary_lt, Binary::less},
-    {dnnl_binary_le, Binary::less_equal}, {dnnl_binary_gt, Binary::greater},   {dnnl_binary_ge, Binary::greater_equal},
-};
-
-/// Appending a post-op has made sure that `algorithm` is of the table's family.
-template <class Table>
-auto kind_of(dnnl_alg_kind_t algorithm, const Table& table) {
-  return std::find_if(std::begin(table), std::end(table), [&](auto row) { return row.first == algorithm; })->second;
-}
-
-Activation activation_of(const EltwiseStep& step) {
-  if (step.algorithm == dnnl_eltwise_bounded_relu) return {Activation::clip, 0, step.alpha};
-  return {kind_of(step.algorithm, activations), step.alpha, step.beta};
-}
 
 // Adding -0 changes no value, not even a zero's sign.
 Activation times(float scale) { return {Activation::linear, scale, -0.0F}; }
@@ -147,12 +99,12 @@ void Fusion::append(const PostOp& post_op, int index, const Dims& dst, Epilogue&
     const auto type = sum->type == dnnl_data_type_undef ? std::nullopt : std::optional(type_from(sum->type, "sum"));
     steps.emplace_back(Accumulate{sum->scale, sum->zero_point, type});
   } else if (const auto* eltwise = std::get_if<EltwiseStep>(&post_op)) {
-    steps.emplace_back(activation_of(*eltwise));
+    steps.emplace_back(activation_of(eltwise->algorithm, eltwise->alpha, eltwise->beta));
     if (eltwise->scale != 1) steps.emplace_back(times(eltwise->scale));
   } else if (const auto* binary = std::get_if<BinaryStep>(&post_op)) {
     const Role operand = role::operand(index);
     steps.emplace_back(
-        Binary{kind_of(binary->algorithm, binaries),
+        Binary{binary_of(binary->algorithm),
                run_ != nullptr ? run_->view(operand) : given(operand, outline_of(binary->operand, operand.name))});
   } else if (const auto* prelu = std::get_if<PreluStep>(&post_op)) {
     const Role slopes =

@@ -127,6 +127,8 @@ class Described : public Operation {
 
 using SharedOperation = std::shared_ptr<const Operation>;
 
+SharedOperation make_binary(const void* desc, const Request& request);
+SharedOperation make_eltwise(const void* desc, const Request& request);
 SharedOperation make_inner_product(const void* desc, const Request& request);
 SharedOperation make_matmul(const void* desc, const Request& request);
 SharedOperation make_prelu(const void* desc, const Request& request);

@@ -1,5 +1,4 @@
-#include <string_view>
-
+#include "dnnl/algorithms.hpp"
 #include "dnnl/attributes.hpp"
 
 namespace tenon::onednn {
@@ -18,27 +17,6 @@ const Step& step_at(const_dnnl_post_ops_t post_ops, int index) {
   require(kind == Step::kind, "index", "step ", index, " is ", Named{dnnl_prim_kind2str, kind}, ", not ",
           Named{dnnl_prim_kind2str, Step::kind});
   return std::get<Step>(post_ops->steps[index]);
-}
-
-void require_family(dnnl_alg_kind_t algorithm, std::string_view family) {
-  const std::string_view name = dnnl_alg_kind2str(algorithm);
-  require(name.starts_with(family), "algorithm", name, " is no ", family, " algorithm");
-}
-
-void check_parameters(dnnl_alg_kind_t algorithm, float alpha, float beta) {
-  const char* name = dnnl_alg_kind2str(algorithm);
-  switch (algorithm) {
-    case dnnl_eltwise_clip:
-    case dnnl_eltwise_clip_v2:
-    case dnnl_eltwise_clip_v2_use_dst_for_bwd:
-      return require(alpha <= beta, name, "its lower bound ", alpha, " is above its upper bound ", beta);
-    case dnnl_eltwise_bounded_relu:
-    case dnnl_eltwise_relu_use_dst_for_bwd:
-    case dnnl_eltwise_elu_use_dst_for_bwd:
-      return require(alpha >= 0, name, "alpha is ", alpha, " but must not be negative");
-    default:
-      return;
-  }
 }
 
 }  // namespace
@@ -98,8 +76,7 @@ dnnl_status_t dnnl_post_ops_get_params_sum_v3(const_dnnl_post_ops_t post_ops, in
 dnnl_status_t dnnl_post_ops_append_eltwise(dnnl_post_ops_t post_ops, float scale, dnnl_alg_kind_t algorithm,
                                            float alpha, float beta) {
   return guarded([&] {
-    require_family(algorithm, "eltwise");
-    check_parameters(algorithm, alpha, beta);
+    activation_of(algorithm, alpha, beta);
     append(post_ops, EltwiseStep{scale, algorithm, alpha, beta});
   });
 }
@@ -117,7 +94,7 @@ dnnl_status_t dnnl_post_ops_get_params_eltwise(const_dnnl_post_ops_t post_ops, i
 
 dnnl_status_t dnnl_post_ops_append_binary(dnnl_post_ops_t post_ops, dnnl_alg_kind_t algorithm, const Desc* operand) {
   return guarded([&] {
-    require_family(algorithm, "binary");
+    binary_of(algorithm);
     outline_of(required(operand, "operand"), "operand");
     append(post_ops, BinaryStep{algorithm, *operand});
   });

@@ -17,6 +17,8 @@ struct Family {
 };
 
 constexpr Family families[] = {
+    {dnnl_binary, dnnl_query_binary_d, make_binary},
+    {dnnl_eltwise, dnnl_query_eltwise_d, make_eltwise},
     {dnnl_inner_product, dnnl_query_inner_product_d, make_inner_product},
     {dnnl_matmul, dnnl_query_matmul_d, make_matmul},
     {dnnl_prelu, dnnl_query_prelu_d, make_prelu},

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "tenon/activation.hpp"
+#include "tenon/binary.hpp"
 #include "tenon/copy.hpp"
 #include "tenon/getitem.hpp"
 #include "tenon/inner_product.hpp"

@@ -21,7 +21,7 @@ bool is_staged(const MatrixStep& step) {
 bool is_staged(const AnyMatrix& output, Range columns) { return output.column != 1 && columns.size > 1; }
 
 PlaneStep plane_step(const MatrixStep& step, Matrix<const float> operand) {
-  return {step, operand.data, operand.row, operand.column == 0};
+  return {step, operand.data, operand.row, 0, 1, Type::f32, operand.column == 0};
 }
 
 /// The size of a matrix without what broadcasting repeats.

@@ -3,7 +3,7 @@
 #include "core/call.hpp"
 #include "core/epilogue.hpp"
 #include "core/loop_plan.hpp"
-#include "cpu/copy_epilogue.hpp"
+#include "cpu/elementwise.hpp"
 #include "tenon/detail/copy.hpp"
 #include "tenon/detail/fail.hpp"
 

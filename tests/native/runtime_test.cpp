@@ -160,6 +160,10 @@ TEST(NoSlowPath, LargeWorkIsSharedOnAnyLayoutAndTypeAndSmallWorkIsNot) {
     const GuardedTensor alpha(draw.layout(Type::f32, draw.broadcast_from(shape)));
     const GuardedTensor dalpha(draw.layout(Type::f32, alpha.view().shape()));
     const GuardedTensor rows(Layout(Type::i64, {shape[0]}));
+    require_shared("activation", [&] { activation({Activation::gelu}, x.view(), y); });
+    require_shared("activation_backward", [&] { activation_backward({Activation::relu}, x.view(), y.view(), y); });
+    require_shared("binary", [&] { binary(Binary::add, alpha.view(), x.view(), y); });
+    require_shared("weighted_sum", [&] { weighted_sum(std::vector<Term>(7, {x.view()}), y); });
     require_shared("copy", [&] { copy(x.view(), y); });
     require_shared("prelu", [&] { prelu(x.view(), alpha.view(), y); });
     require_shared("prelu_backward",

@@ -1,17 +1,11 @@
 #include "dnnl/fusion.hpp"
+#include "dnnl/piecewise.hpp"
 #include "dnnl/reusable.hpp"
 #include "tenon/copy.hpp"
 #include "tenon/detail/copy.hpp"
 
 namespace tenon::onednn {
 namespace {
-
-/// The tensor that a step reads, if any.
-ConstView* operand_of(Step& step) {
-  if (auto* binary = std::get_if<Binary>(&step)) return &binary->operand;
-  if (auto* prelu = std::get_if<Prelu>(&step)) return &prelu->alpha;
-  return nullptr;
-}
 
 // Between the CPU and a GPU, it runs on the GPU's stream.
 class Reorder final : public Operation {
@@ -43,10 +37,7 @@ class Reorder final : public Operation {
       fuse(Fusion(run), whole.epilogue);
       if (is_plain(*src.desc) && is_plain(dst_)) return tenon::copy(src.view(), dst.view(), whole);
       for (const Piece& piece : cut(shape_of(dst_), {src.desc, &dst_})) {
-        part.epilogue = whole.epilogue;
-        for (Step& step : part.epilogue) {
-          if (ConstView* operand = operand_of(step)) *operand = piece_of(*operand, piece);
-        }
+        cut_steps(whole.epilogue, piece, part.epilogue);
         tenon::copy(src.view(piece), dst.view(piece), part);
       }
     });

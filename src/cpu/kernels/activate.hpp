@@ -5,8 +5,26 @@
 
 namespace tenon::cpu::TENON_TARGET {
 
-/// Applies an activation to `count` vectors, in place. It leaves out relu, linear and clip, which cost less than a
-/// call.
-void activate(const Formula& step, F32* x, int count);
+/// Whole vectors of floats. `result` may be either input.
+struct Run {
+  int64_t count;  ///< In elements.
+  const float* x;
+  const float* dy;  ///< Only a gradient reads it.
+  float* result;
+  /// From an element to one that is worth prefetching by then.
+  int64_t ahead_bytes;
+};
+
+/// Whether a step is an activation or a gradient that costs more than a call. The epilogue keeps the rest in registers.
+TENON_INLINE bool is_long(const Formula& step) {
+  if (step.kind == Formula::activation) {
+    return step.formula != Activation::relu && step.formula != Activation::linear && step.formula != Activation::clip;
+  }
+  return (step.kind == Formula::gradient || step.kind == Formula::gradient_from_output) &&
+         step.formula != Activation::relu;
+}
+
+/// Applies a step that `is_long`.
+void activate(const Formula& step, const Run& run);
 
 }  // namespace tenon::cpu::TENON_TARGET

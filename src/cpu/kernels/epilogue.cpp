@@ -5,7 +5,7 @@
 
 #include "cpu/kernels/activate.hpp"
 #include "cpu/kernels/convert.hpp"
-#include "cpu/simd/activation.hpp"
+#include "cpu/simd/derivative.hpp"
 
 namespace tenon::cpu::TENON_TARGET {
 namespace {
@@ -14,7 +14,9 @@ namespace {
 template <int runs, int width, class Extent>
 class Group {
  public:
-  TENON_INLINE Group(const PlaneEpilogue& plane, Extent extent) : plane_(plane), extent_(extent) {}
+  /// `staged` has room for a group. It lies outside, so that the members can stay in registers.
+  TENON_INLINE Group(const PlaneEpilogue& plane, Extent extent, float* staged)
+      : plane_(plane), extent_(extent), staged_(staged) {}
 
   /// Computes columns [first, end), in the order of memory.
   TENON_INLINE void sweep(int64_t first, int64_t end) {
@@ -83,7 +85,7 @@ class Group {
     for (int r = 0; r < runs; ++r) {
       if (r >= count_) break;
       if constexpr (width == block_vectors) {
-        store_block(start_of(r, to.data, to.row), x_[r]);
+        store_block(start_of(r, to.data, to.row), x_[r], plane_.streams);
       } else {
         store(start_of(r, to.data, to.row), x_[r][0], extent_);
       }
@@ -91,19 +93,39 @@ class Group {
   }
 
   TENON_INLINE void apply(const PlaneStep& step) {
-    if (step.kind == Formula::activation) return activation(step);
-    const auto shared = [&](int r, int /*v*/) TENON_LAMBDA { return splat(step.operand[rows_[r] * step.row]); };
-    const auto own = [&](int r, int v)
-                         TENON_LAMBDA { return load(start_of(r, step.operand, step.row) + v * lanes, extent_); };
-    if constexpr (width == 1) {
-      F32 operand[runs];  // Partial loads are too long to repeat in every formula.
-      for_each([&](F32& /*x*/, int r, int v) TENON_LAMBDA { operand[r] = step.uniform ? shared(r, v) : own(r, v); });
-      combine(step, [&](int r, int /*v*/) TENON_LAMBDA { return operand[r]; });
-    } else if (step.uniform) {
-      combine(step, shared);
+    if (step.kind == Formula::activation) return is_long(step) ? call_out(step) : activation(step);
+    const auto* const floats = static_cast<const float*>(step.operand);
+    // Partial and converting loads are too long to repeat in every formula, so those operands wait in `staged_`.
+    const float* starts[runs];
+    if (width > 1 && step.type == Type::f32 && step.scale == 1 && !step.uniform && !is_long(step)) {
+      look_ahead(Matrix<const float>{floats, step.row}, step.ahead_bytes);
+      for_each([&](F32& /*x*/, int r, int /*v*/) TENON_LAMBDA { starts[r] = start_of(r, floats, step.row); });
+    } else if (width > 1 && step.uniform && !is_long(step)) {
+      return combine(step,
+                     [&](int r, int /*v*/) TENON_LAMBDA { return splat(step.scale * floats[rows_[r] * step.row]); });
     } else {
-      combine(step, own);
+      stage(step);
+      if (is_long(step)) return call_out(step);
+      for_each([&](F32& /*x*/, int r, int /*v*/) TENON_LAMBDA { starts[r] = staged_ + r * width * lanes; });
     }
+    combine(step, [&](int r, int v) TENON_LAMBDA { return load(starts[r] + v * lanes); });
+  }
+
+  TENON_INLINE void stage(const PlaneStep& step) {
+    const float scale = step.scale;
+    const auto each = [&](auto operand) TENON_LAMBDA {
+      for_each([&](F32& /*x*/, int r, int v)
+                   TENON_LAMBDA { store(staged_ + (r * width + v) * lanes, scale * operand(r, v)); });
+    };
+    if (step.uniform) {
+      return each([&](int r, int /*v*/)
+                      TENON_LAMBDA { return splat(static_cast<const float*>(step.operand)[rows_[r] * step.row]); });
+    }
+    with_f32_or_narrower(step.type, [&]<class T>(T* /*tag*/) TENON_LAMBDA {
+      const Matrix<const T> from = {static_cast<const T*>(step.operand), step.row};
+      look_ahead(from, step.ahead_bytes);
+      each([&](int r, int v) TENON_LAMBDA { return load(start_of(r, from.data, from.row) + v * lanes, extent_); });
+    });
   }
 
   template <class Operand>
@@ -113,6 +135,10 @@ class Group {
     };
     if (step.kind == Formula::prelu) return each([](F32 x, F32 y) { return prelu(x, y); });
     if (step.kind == Formula::accumulate) return each([&](F32 x, F32 y) { return x + step.alpha * (y - step.beta); });
+    if (step.kind != Formula::binary) {
+      if (step.alpha == 0) return each([](F32 x, F32 dy) { return relu_gradient(x, dy); });
+      return each([&](F32 x, F32 dy) { return prelu_gradient(x, dy, step.alpha); });
+    }
     switch (step.formula) {
       // clang-format off
       case Binary::add: return each([](F32 x, F32 y) { return x + y; });
@@ -141,17 +167,20 @@ class Group {
       return each([&](F32 x) { return prelu(x, splat(step.alpha)); });
     }
     if (step.formula == Activation::linear) return each([&](F32 x) { return step.alpha * x + step.beta; });
-    if (step.formula == Activation::clip) return each([&](F32 x) { return clip(x, step.alpha, step.beta); });
+    each([&](F32 x) { return clip(x, step.alpha, step.beta); });
+  }
 
-    // The others need the registers for themselves.
-    F32 spilled[runs * width];
-    for_each([&](F32& x, int r, int v) TENON_LAMBDA { spilled[r * width + v] = x; });
-    activate(step, spilled, count_ * width);
-    for_each([&](F32& x, int r, int v) TENON_LAMBDA { x = spilled[r * width + v]; });
+  // A long formula needs the registers for itself.
+  TENON_INLINE void call_out(const Formula& step) {
+    alignas(F32) float spilled[runs * width * lanes];
+    for_each([&](F32& x, int r, int v) TENON_LAMBDA { store(spilled + (r * width + v) * lanes, x); });
+    activate(step, {count_ * width * lanes, spilled, staged_, spilled, 0});
+    for_each([&](F32& x, int r, int v) TENON_LAMBDA { x = load(spilled + (r * width + v) * lanes); });
   }
 
   const PlaneEpilogue& plane_;
   Extent extent_;
+  float* staged_;
   int count_ = 0;
   int64_t rows_[runs] = {};
   int64_t columns_[runs] = {};
@@ -159,18 +188,39 @@ class Group {
 };
 
 [[gnu::noinline]] void apply_to_blocks(const PlaneEpilogue& plane, int64_t columns) {
-  Group<registers / 2 / block_vectors, block_vectors, Whole>(plane, {}).sweep(0, columns);
+  alignas(F32) float staged[registers / 2 * lanes];
+  Group<registers / 2 / block_vectors, block_vectors, Whole>(plane, {}, staged).sweep(0, columns);
 }
 
 [[gnu::noinline]] void apply_to_vectors(const PlaneEpilogue& plane, int64_t first) {
   const int64_t end = min(first + lanes, plane.columns);
-  Group<registers / 4, 1, Part>(plane, Part(end - first)).sweep(first, end);
+  alignas(F32) float staged[registers / 4 * lanes];
+  Group<registers / 4, 1, Part>(plane, Part(end - first), staged).sweep(first, end);
+}
+
+/// Whether the plane is one long formula on floats, which then needs no interpreter.
+bool is_one_call(const PlaneEpilogue& plane) {
+  if (plane.end_step - plane.first_step != 1) return false;
+  const PlaneStep& step = *plane.first_step;
+  return is_long(step) && plane.values.type == Type::f32 && plane.output.type == Type::f32 &&
+         (step.kind == Formula::activation || (step.type == Type::f32 && step.scale == 1 && !step.uniform));
+}
+
+void call_on_rows(const PlaneEpilogue& plane, int64_t columns) {
+  const PlaneStep& step = *plane.first_step;
+  for (int64_t row = 0; row < plane.rows; ++row) {
+    const float* const dy =
+        step.kind == Formula::activation ? nullptr : static_cast<const float*>(step.operand) + row * step.row;
+    activate(step, {columns, plane.values.as<float>().at(row, 0), dy, plane.output.as<float>().at(row, 0),
+                    plane.values_ahead_bytes});
+  }
 }
 
 void apply(const PlaneEpilogue& plane) {
   const int64_t whole = plane.columns / block_elements * block_elements;
-  if (whole > 0) apply_to_blocks(plane, whole);
+  if (whole > 0) is_one_call(plane) ? call_on_rows(plane, whole) : apply_to_blocks(plane, whole);
   for (int64_t column = whole; column < plane.columns; column += lanes) apply_to_vectors(plane, column);
+  if (plane.streams) finish_streaming();
 }
 
 }  // namespace

@@ -7,7 +7,8 @@ namespace tenon::cpu {
 
 /// What a step of an epilogue computes, apart from the tensor that it reads.
 struct Formula {
-  enum Kind { activation, binary, prelu, accumulate };
+  /// The gradients are those of an activation. x is then its input or its output, and the operand is dy.
+  enum Kind { activation, binary, prelu, accumulate, gradient, gradient_from_output };
 
   Kind kind;
   int formula;  ///< The `Activation::Kind` or the `Binary::Kind`.
@@ -17,9 +18,12 @@ struct Formula {
 
 /// A step over one plane. It has no initialisers, so that a long array of them costs nothing.
 struct PlaneStep : Formula {
-  const float* operand;
+  const void* operand;
   int64_t row;
-  bool uniform;  ///< Whether the operand has one value a row. Otherwise its rows are contiguous.
+  int64_t ahead_bytes;  ///< As in `PlaneEpilogue`.
+  float scale;          ///< Multiplies the operand.
+  Type type;
+  bool uniform;  ///< Whether the operand has one f32 a row. Otherwise its rows are contiguous.
 };
 
 /// output = steps(values). Both have contiguous rows, of f32, bf16, f16, i32, i8 or u8.
@@ -35,6 +39,8 @@ struct PlaneEpilogue {
   /// From an element to one that is worth prefetching by then; 0 for none.
   int64_t values_ahead_bytes = 0;
   int64_t output_ahead_bytes = 0;
+  /// Whether the output may bypass the caches. Its rows then start on cache lines.
+  bool streams = false;
 };
 
 struct EpilogueKernels {

@@ -79,16 +79,27 @@ TENON_INLINE F32 erf(F32 x) {
   return with_sign_of(x, select(a < 1.0F, below_one, 1.0F - rough_exp2(log2_erfc)));
 }
 
+#if defined(__AVX512F__)
+/// One of 16 polynomials. Row k holds their coefficients of t^k, where piece + t = a * pieces_per_unit and |t| <= 1/2.
+TENON_INLINE F32 in_pieces(F32 a, float pieces_per_unit, const F32 (&coefficients)[6]) {
+  const F32 piece = fma(a, splat(pieces_per_unit), splat(rounding_bias));
+  const F32 t = fma(a, splat(pieces_per_unit), rounding_bias - piece);
+  const auto coefficient = [&](int k) TENON_LAMBDA { return look_up(coefficients[k], bits_as<I32>(piece)); };
+  F32 sum = coefficient(5);
+  TENON_UNROLL
+  for (int k = 4; k >= 0; --k) sum = fma(sum, t, coefficient(k));
+  return sum;
+}
+#endif
+
 // normal_tail(a) = erfc(a / sqrt(2)) / 2, for `a` in [0, normal_tail_end], where it has reached 0. The error is
 // absolute, and under 2^-23.
 #if defined(__AVX512F__)
 
 inline constexpr float normal_tail_end = 5.7F;
 
-// A register holds one coefficient of 16 polynomials, which takes fewer than half the products of the other form.
+// This takes fewer than half the products of the other form.
 TENON_INLINE F32 normal_tail(F32 a) {
-  constexpr float pieces_per_unit = 2.625F;
-  // Row k is the coefficient of t^k, where piece + t = a * pieces_per_unit and |t| <= 1/2.
   static constexpr F32 coefficients[] = {
       {0.5F, 0.3516193F, 0.22305843F, 0.12654896F, 0.06377815F, 0.028405512F, 0.011135488F, 0.0038303803F,
        0.0011533109F, 0.0003033837F, 6.961753e-05F, 1.391856e-05F, 2.422079e-06F, 3.665618e-07F, 4.821465e-08F, 0.0F},
@@ -108,13 +119,7 @@ TENON_INLINE F32 normal_tail(F32 a) {
        -8.179547e-06F, -8.564502e-06F, -5.2875353e-06F, -2.3994721e-06F, -8.5598646e-07F, -2.4766217e-07F,
        -5.9115752e-08F, -1.1768193e-08F, 0.0F},
   };
-  const F32 piece = fma(a, splat(pieces_per_unit), splat(rounding_bias));
-  const F32 t = fma(a, splat(pieces_per_unit), rounding_bias - piece);
-  const auto coefficient = [&](int k) TENON_LAMBDA { return look_up(coefficients[k], bits_as<I32>(piece)); };
-  F32 sum = coefficient(5);
-  TENON_UNROLL
-  for (int k = 4; k >= 0; --k) sum = fma(sum, t, coefficient(k));
-  return sum;
+  return in_pieces(a, 2.625F, coefficients);
 }
 
 #else

@@ -26,19 +26,20 @@ class Problem {
   void draw_scales(int mask, memory::dim count, bool at_runtime);
   void draw_zero_points(int arg, int mask, memory::dim count, bool at_runtime);
   void draw_sum(Type dst);
+  /// `left` counts the post-ops to come, this one included.
+  void draw_eltwise(int left);
+  void draw_binary(Dims dims);
   void draw_post_ops(const Dims& dst, Type type);
 
   primitive_attr attr();
+  /// For an operation whose own formula rounds.
+  void allow_rounding() { rounds_ = true; }
 
   /// Runs `pd` on random data in these layouts, or for `any` in the ones that it chose, and prints dst.
   void run(const primitive_desc_base& pd, const std::vector<std::pair<int, Desc>>& tensors);
   void show(const memory& result) const;
 
  private:
-  /// `left` counts the post-ops to come, this one included.
-  void draw_eltwise(int left);
-  void draw_binary(Dims dims);
-
   template <class T>
   void give(int arg, Type type, const std::vector<T>& values);
 

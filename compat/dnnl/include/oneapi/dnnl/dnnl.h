@@ -13,6 +13,7 @@ extern "C" {
 #endif
 
 #include "oneapi/dnnl/c/attributes.h"
+#include "oneapi/dnnl/c/elementwise.h"
 #include "oneapi/dnnl/c/gemm.h"
 #include "oneapi/dnnl/c/memory.h"
 #include "oneapi/dnnl/c/operations.h"
