@@ -52,12 +52,15 @@ struct Workload {
 };
 
 Workload binary(const Words& words);
+Workload concat(const Words& words);
 Workload eltwise(const Words& words);
 Workload sum(const Words& words);
 Workload inner_product(const Words& words);
 Workload matmul(const Words& words);
 Workload prelu(const Words& words);
+Workload reduce(const Words& words);
 Workload reorder(const Words& words);
+Workload shuffle(const Words& words);
 
 /// An operation bound to random data.
 class Bound {

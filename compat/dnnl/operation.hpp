@@ -130,8 +130,11 @@ using SharedOperation = std::shared_ptr<const Operation>;
 SharedOperation make_binary(const void* desc, const Request& request);
 SharedOperation make_eltwise(const void* desc, const Request& request);
 SharedOperation make_inner_product(const void* desc, const Request& request);
+SharedOperation make_lrn(const void* desc, const Request& request);
 SharedOperation make_matmul(const void* desc, const Request& request);
 SharedOperation make_prelu(const void* desc, const Request& request);
+SharedOperation make_reduction(const void* desc, const Request& request);
+SharedOperation make_shuffle(const void* desc, const Request& request);
 
 inline bool is_forward(dnnl_prop_kind_t kind) {
   return kind == dnnl_forward_training || kind == dnnl_forward_inference;

@@ -20,8 +20,11 @@ constexpr Family families[] = {
     {dnnl_binary, dnnl_query_binary_d, make_binary},
     {dnnl_eltwise, dnnl_query_eltwise_d, make_eltwise},
     {dnnl_inner_product, dnnl_query_inner_product_d, make_inner_product},
+    {dnnl_lrn, dnnl_query_lrn_d, make_lrn},
     {dnnl_matmul, dnnl_query_matmul_d, make_matmul},
     {dnnl_prelu, dnnl_query_prelu_d, make_prelu},
+    {dnnl_reduction, dnnl_query_reduction_d, make_reduction},
+    {dnnl_shuffle, dnnl_query_shuffle_d, make_shuffle},
 };
 
 const Family* find_family(dnnl_primitive_kind_t kind) {

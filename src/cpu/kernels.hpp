@@ -6,8 +6,10 @@ namespace tenon::cpu {
 struct CopyKernels;
 struct EpilogueKernels;
 struct GetitemKernels;
+struct LrnKernels;
 struct MatrixKernels;
 struct PreluKernels;
+struct ReduceKernels;
 struct TileKernels;
 
 /// All that one instruction set's code exports.
@@ -15,8 +17,10 @@ struct Kernels {
   const CopyKernels& copy;
   const EpilogueKernels& epilogue;
   const GetitemKernels& getitem;
+  const LrnKernels& lrn;
   const MatrixKernels& matrix;
   const PreluKernels& prelu;
+  const ReduceKernels& reduce;
   const TileKernels& tile;
 };
 

@@ -5,14 +5,19 @@
 
 namespace tenon {
 
+int checked_axis(const char* who, int axis, const char* tensor_name, const Dims& tensor) {
+  const int rank = tensor.size();
+  detail::require(-rank <= axis && axis < rank, who, "axis is ", axis, " but ", tensor_name, " (", tensor, ") has ",
+                  rank, " axes");
+  return from_start(axis, rank);
+}
+
 void check_parameter(const char* who, const char* name, const Layout& parameter, const char* tensor_name,
                      const Dims& tensor, std::optional<int> axis) {
   using detail::require;
   const int rank = tensor.size();
   if (axis) {
-    require(-rank <= *axis && *axis < rank, who, "axis is ", *axis, " but ", tensor_name, " (", tensor, ") has ", rank,
-            " axes");
-    const int64_t size = tensor[from_start(*axis, rank)];
+    const int64_t size = tensor[checked_axis(who, *axis, tensor_name, tensor)];
     require(parameter.count() == 1 || parameter.shape() == Dims{size}, who, name, " is ", parameter.shape(),
             " but axis ", *axis, " of ", tensor_name, " (", tensor, ") has size ", size, "; ", name,
             " must be a vector of that size, or a single element");

@@ -11,6 +11,9 @@ namespace tenon {
 /// A negative axis counts from the end.
 constexpr int from_start(int axis, int rank) { return axis < 0 ? axis + rank : axis; }
 
+/// `axis` counted from the start. Throws unless `tensor` has it.
+int checked_axis(const char* who, int axis, const char* tensor_name, const Dims& tensor);
+
 /// Throws unless `parameter` is one of the three.
 void check_parameter(const char* who, const char* name, const Layout& parameter, const char* tensor_name,
                      const Dims& tensor, std::optional<int> axis);

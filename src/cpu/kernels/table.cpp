@@ -5,16 +5,20 @@ namespace tenon::cpu::TENON_TARGET {
 extern const CopyKernels copy_kernels;
 extern const EpilogueKernels epilogue_kernels;
 extern const GetitemKernels getitem_kernels;
+extern const LrnKernels lrn_kernels;
 extern const MatrixKernels matrix_kernels;
 extern const PreluKernels prelu_kernels;
+extern const ReduceKernels reduce_kernels;
 extern const TileKernels tile_kernels;
 
 extern constinit const Kernels table{
     .copy = copy_kernels,
     .epilogue = epilogue_kernels,
     .getitem = getitem_kernels,
+    .lrn = lrn_kernels,
     .matrix = matrix_kernels,
     .prelu = prelu_kernels,
+    .reduce = reduce_kernels,
     .tile = tile_kernels,
 };
 

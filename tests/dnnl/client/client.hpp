@@ -35,5 +35,6 @@ memory random_memory(const Desc& desc, float step = 1);
 
 void show_elementwise();
 void show_products();
+void show_reductions();
 
 }  // namespace client

@@ -15,9 +15,12 @@ extern "C" {
 #include "oneapi/dnnl/c/attributes.h"
 #include "oneapi/dnnl/c/elementwise.h"
 #include "oneapi/dnnl/c/gemm.h"
+#include "oneapi/dnnl/c/lrn.h"
 #include "oneapi/dnnl/c/memory.h"
 #include "oneapi/dnnl/c/operations.h"
 #include "oneapi/dnnl/c/primitives.h"
+#include "oneapi/dnnl/c/rearrange.h"
+#include "oneapi/dnnl/c/reduction.h"
 #include "oneapi/dnnl/c/runtime.h"
 
 #ifdef __cplusplus

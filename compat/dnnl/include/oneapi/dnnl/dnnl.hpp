@@ -8,8 +8,11 @@
 
 #include "oneapi/dnnl/cpp/elementwise.hpp"
 #include "oneapi/dnnl/cpp/inner_product.hpp"
+#include "oneapi/dnnl/cpp/lrn.hpp"
 #include "oneapi/dnnl/cpp/matmul.hpp"
 #include "oneapi/dnnl/cpp/prelu.hpp"
+#include "oneapi/dnnl/cpp/rearrange.hpp"
+#include "oneapi/dnnl/cpp/reduction.hpp"
 #include "oneapi/dnnl/cpp/reorder.hpp"
 
 namespace oneapi {

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "core/math.hpp"
+#include "tenon/types.hpp"
+
+namespace tenon::cpu {
+
+/// How elements combine into a total, which is an f32 unless stated.
+enum class Fold {
+  sum,
+  exact_sum,  ///< Of whole numbers, as an i32.
+  magnitudes,
+  squares,
+  powers,
+  product,
+  minimum,
+  maximum,
+  first_minimum,  ///< These two keep an i32 position beside each total.
+  first_maximum,
+};
+
+/// Running totals. Kernels may touch up to `totals_slack` more than they are asked for.
+struct Totals {
+  float* values;
+  std::int32_t* positions;
+
+  [[gnu::always_inline]] Totals from(int64_t first) const { return {values + first, positions + first}; }
+};
+
+inline constexpr int64_t totals_slack = 16;
+
+/// Elements to fold into `width` totals, `depth` into each. They are contiguous one way, and `stride` apart the other.
+struct FoldPlane {
+  const void* data;
+  int64_t width;
+  int64_t depth;
+  int64_t stride;
+  int64_t position;  ///< Of the first element of each total.
+  float power;
+};
+
+/// total = max(total / divisor + offset, floor)^exponent
+struct Finish {
+  float divisor = 1;
+  float offset = -0.0F;
+  float floor = -__builtin_inff();
+  float exponent = 1;
+};
+
+struct FoldKernels {
+  using Kernel = void (*)(const FoldPlane&, Totals);
+
+  /// Sets totals to that of no elements.
+  void (*clear)(Totals totals, int64_t count);
+  /// Folds totals into others.
+  void (*merge)(Totals from, Totals into, int64_t count);
+  /// For planes whose depth is contiguous.
+  Kernel along;
+  /// For planes whose width is.
+  Kernel across;
+  /// The type that those two read.
+  Type type;
+};
+
+struct ReduceKernels {
+  /// Kernels that read `type`, or failing that f32.
+  FoldKernels (*find)(Fold fold, Type type);
+  void (*finish)(const Finish& finish, float* totals, int64_t count);
+};
+
+}  // namespace tenon::cpu
