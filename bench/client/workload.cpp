@@ -106,6 +106,17 @@ Bound::Bound(const Workload& workload, int int8_bits) : operation_(workload.crea
     transfer(wrap(inputs[id], arguments_[id]), arguments_[id]);
   }
   for (const int id : workload.outputs) arguments_[id] = memory(desc_of(id), engine());
+  if (const memory::desc workspace = operation_.pd.workspace_desc(); workspace.get_size() > 0)
+    arguments_[DNNL_ARG_WORKSPACE] = memory(workspace, engine());
+  if (workload.forward) {
+    const Operation forward = workload.forward();
+    const memory src(forward.pd.src_desc(), engine());
+    inputs[DNNL_ARG_SRC] = random_values(src.get_desc(), DNNL_ARG_SRC, int8_bits);
+    transfer(wrap(inputs[DNNL_ARG_SRC], src), src);
+    forward.primitive.execute(stream(), {{DNNL_ARG_SRC, src},
+                                         {DNNL_ARG_DST, memory(forward.pd.dst_desc(), engine())},
+                                         {DNNL_ARG_WORKSPACE, arguments_.at(DNNL_ARG_WORKSPACE)}});
+  }
   run();
 
   constexpr int samples = 48;

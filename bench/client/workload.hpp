@@ -49,6 +49,8 @@ struct Workload {
   /// Zero where memory is the limit.
   double multiply_adds = 0;
   memory::data_type multiplied = memory::data_type::f32;
+  /// For a backward pass that reads a workspace: what runs once, on a random src, to write it.
+  std::function<Operation()> forward = {};
 };
 
 Workload binary(const Words& words);
@@ -57,10 +59,12 @@ Workload eltwise(const Words& words);
 Workload sum(const Words& words);
 Workload inner_product(const Words& words);
 Workload matmul(const Words& words);
+Workload pooling(const Words& words);
 Workload prelu(const Words& words);
 Workload reduce(const Words& words);
 Workload reorder(const Words& words);
 Workload shuffle(const Words& words);
+Workload resampling(const Words& words);
 
 /// An operation bound to random data.
 class Bound {

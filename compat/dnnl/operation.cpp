@@ -4,6 +4,14 @@
 
 namespace tenon::onednn {
 
+const Desc* Request::hinted(int arg, const Desc& like) const {
+  if (hint == nullptr) return nullptr;
+  for (const Parameter& parameter : hint->parameters()) {
+    if (parameter.role.arg == arg && shape_of(*parameter.desc) == shape_of(like)) return parameter.desc;
+  }
+  return nullptr;
+}
+
 Operation::Operation(dnnl_primitive_kind_t kind, const Request& request)
     : kind_(kind),
       engine_(&request.engine),

@@ -11,6 +11,7 @@
 namespace tenon::onednn {
 
 class Execution;
+class Operation;
 
 /// The part that a tensor plays in a primitive: how execution names it, and which query describes it.
 struct Role {
@@ -61,6 +62,11 @@ struct Parameter {
 struct Request {
   dnnl_engine& engine;
   const dnnl_primitive_attr* attr;
+  /// The forward pass that a backward one belongs to, if the client named it.
+  const Operation* hint = nullptr;
+
+  /// The hint's tensor `arg`, if it has one of the shape of `like`.
+  const Desc* hinted(int arg, const Desc& like) const;
 };
 
 /// A checked request with every `any` settled. It never changes, so primitive descriptors and primitives share it.
@@ -132,9 +138,12 @@ SharedOperation make_eltwise(const void* desc, const Request& request);
 SharedOperation make_inner_product(const void* desc, const Request& request);
 SharedOperation make_lrn(const void* desc, const Request& request);
 SharedOperation make_matmul(const void* desc, const Request& request);
+SharedOperation make_pooling(const void* desc, const Request& request);
+SharedOperation make_pooling_v2(const void* desc, const Request& request);
 SharedOperation make_prelu(const void* desc, const Request& request);
 SharedOperation make_reduction(const void* desc, const Request& request);
 SharedOperation make_shuffle(const void* desc, const Request& request);
+SharedOperation make_resampling(const void* desc, const Request& request);
 
 inline bool is_forward(dnnl_prop_kind_t kind) {
   return kind == dnnl_forward_training || kind == dnnl_forward_inference;

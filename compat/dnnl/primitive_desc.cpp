@@ -22,9 +22,12 @@ constexpr Family families[] = {
     {dnnl_inner_product, dnnl_query_inner_product_d, make_inner_product},
     {dnnl_lrn, dnnl_query_lrn_d, make_lrn},
     {dnnl_matmul, dnnl_query_matmul_d, make_matmul},
+    {dnnl_pooling, dnnl_query_pooling_d, make_pooling},
+    {dnnl_pooling_v2, dnnl_query_pooling_v2_d, make_pooling_v2},
     {dnnl_prelu, dnnl_query_prelu_d, make_prelu},
     {dnnl_reduction, dnnl_query_reduction_d, make_reduction},
     {dnnl_shuffle, dnnl_query_shuffle_d, make_shuffle},
+    {dnnl_resampling, dnnl_query_resampling_d, make_resampling},
 };
 
 const Family* find_family(dnnl_primitive_kind_t kind) {
@@ -33,12 +36,13 @@ const Family* find_family(dnnl_primitive_kind_t kind) {
   return found != std::end(families) ? found : nullptr;
 }
 
-SharedOperation make_operation(const_dnnl_op_desc_t desc, const_dnnl_primitive_attr_t attr, dnnl_engine_t engine) {
+SharedOperation make_operation(const_dnnl_op_desc_t desc, const_dnnl_primitive_attr_t attr, dnnl_engine_t engine,
+                               const_dnnl_primitive_desc_t hint) {
   const dnnl_primitive_kind_t kind = required(static_cast<const dnnl_primitive_kind_t*>(desc), "op_desc");
   require(dnnl_reorder < kind && kind <= dnnl_softmax_v2, "op_desc", "its kind is ", Named{dnnl_prim_kind2str, kind});
   const Family* family = find_family(kind);
   if (family == nullptr) fail(ErrorKind::unsupported, dnnl_prim_kind2str(kind), "this primitive is not supported");
-  return family->make(desc, {required(engine, "engine"), attr});
+  return family->make(desc, {required(engine, "engine"), attr, hint != nullptr ? hint->operation.get() : nullptr});
 }
 
 const Parameter* find_parameter(const Operation& operation, dnnl_query_t what, int index) {
@@ -104,8 +108,8 @@ extern "C" {
 
 dnnl_status_t dnnl_primitive_desc_create(dnnl_primitive_desc_t* pd, const_dnnl_op_desc_t op_desc,
                                          const_dnnl_primitive_attr_t attr, dnnl_engine_t engine,
-                                         const_dnnl_primitive_desc_t /*hint*/) {
-  return guarded([&] { give_new(pd, make_operation(op_desc, attr, engine)); });
+                                         const_dnnl_primitive_desc_t hint) {
+  return guarded([&] { give_new(pd, make_operation(op_desc, attr, engine, hint)); });
 }
 
 dnnl_status_t dnnl_primitive_desc_clone(dnnl_primitive_desc_t* pd, const_dnnl_primitive_desc_t original) {
@@ -137,8 +141,8 @@ dnnl_status_t dnnl_primitive_desc_destroy(dnnl_primitive_desc_t pd) { return des
 
 dnnl_status_t dnnl_primitive_desc_iterator_create(dnnl_primitive_desc_iterator_t* iterator,
                                                   const_dnnl_op_desc_t op_desc, const_dnnl_primitive_attr_t attr,
-                                                  dnnl_engine_t engine, const_dnnl_primitive_desc_t /*hint*/) {
-  return guarded([&] { give_new(iterator, make_operation(op_desc, attr, engine)); });
+                                                  dnnl_engine_t engine, const_dnnl_primitive_desc_t hint) {
+  return guarded([&] { give_new(iterator, make_operation(op_desc, attr, engine, hint)); });
 }
 
 dnnl_primitive_desc_t dnnl_primitive_desc_iterator_fetch(const_dnnl_primitive_desc_iterator_t iterator) {

@@ -11,6 +11,7 @@ struct MatrixKernels;
 struct PreluKernels;
 struct ReduceKernels;
 struct TileKernels;
+struct WindowKernels;
 
 /// All that one instruction set's code exports.
 struct Kernels {
@@ -22,6 +23,7 @@ struct Kernels {
   const PreluKernels& prelu;
   const ReduceKernels& reduce;
   const TileKernels& tile;
+  const WindowKernels& window;
 };
 
 /// The kernels of the best instruction set that the CPU has and `TENON_ISA` allows.

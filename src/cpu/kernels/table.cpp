@@ -10,6 +10,7 @@ extern const MatrixKernels matrix_kernels;
 extern const PreluKernels prelu_kernels;
 extern const ReduceKernels reduce_kernels;
 extern const TileKernels tile_kernels;
+extern const WindowKernels window_kernels;
 
 extern constinit const Kernels table{
     .copy = copy_kernels,
@@ -20,6 +21,7 @@ extern constinit const Kernels table{
     .prelu = prelu_kernels,
     .reduce = reduce_kernels,
     .tile = tile_kernels,
+    .window = window_kernels,
 };
 
 }  // namespace tenon::cpu::TENON_TARGET

@@ -34,6 +34,7 @@ memory moved(const memory& from, const Desc& desc);
 memory random_memory(const Desc& desc, float step = 1);
 
 void show_elementwise();
+void show_pooling();
 void show_products();
 void show_reductions();
 

@@ -18,6 +18,7 @@ extern "C" {
 #include "oneapi/dnnl/c/lrn.h"
 #include "oneapi/dnnl/c/memory.h"
 #include "oneapi/dnnl/c/operations.h"
+#include "oneapi/dnnl/c/pooling.h"
 #include "oneapi/dnnl/c/primitives.h"
 #include "oneapi/dnnl/c/rearrange.h"
 #include "oneapi/dnnl/c/reduction.h"

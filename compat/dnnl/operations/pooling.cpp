@@ -1,0 +1,185 @@
+#include "dnnl/image_operation.hpp"
+#include "dnnl/reusable.hpp"
+#include "tenon/detail/pool.hpp"
+
+namespace tenon::onednn {
+namespace {
+
+constexpr const char* name = "pooling";
+constexpr Role workspace_out{"workspace", DNNL_ARG_WORKSPACE, dnnl_query_workspace_md, 0, true};
+constexpr Role workspace_in{"workspace", DNNL_ARG_WORKSPACE, dnnl_query_workspace_md, 0, false};
+
+template <class OpDesc>
+constexpr bool has_dilation = std::is_same_v<OpDesc, dnnl_pooling_v2_desc_t>;
+
+int spatial_rank(const Desc& src) { return std::clamp(src.ndims - 2, 0, max_rank); }
+
+template <class OpDesc>
+PoolWindow checked_window(const OpDesc& desc) {
+  require(desc.alg_kind == dnnl_pooling_max || desc.alg_kind == dnnl_pooling_avg_include_padding ||
+              desc.alg_kind == dnnl_pooling_avg_exclude_padding,
+          name, "the algorithm is ", Named{dnnl_alg_kind2str, desc.alg_kind}, ", not a pooling one");
+  const Layout x = outline_of(source_of(desc), "src");
+  const auto list = [&](const dnnl_dims_t values) { return Dims(values, values + spatial_rank(source_of(desc))); };
+  PoolWindow window{list(desc.kernel), list(desc.strides), {}, list(desc.padding[0]), list(desc.padding[1])};
+  if constexpr (has_dilation<OpDesc>) {
+    // oneDNN counts the gap between taps.
+    for (const int64_t gap : list(desc.dilation)) window.dilation.push_back(std::min(gap, INT64_MAX - 1) + 1);
+  }
+  detail::check_pool(name, x, window, outline_of(destination_of(desc), "dst"));
+  return window;
+}
+
+template <class OpDesc>
+class Pooling final : public ImageOperation<OpDesc> {
+  using ImageOperation<OpDesc>::desc_;
+
+ public:
+  Pooling(const void* desc, const Request& request)
+      : ImageOperation<OpDesc>(desc, request), window_(checked_window(desc_)) {
+    this->declare_images(request, name);
+    if (has_workspace()) declare_workspace(request);
+    if (!this->fuses()) return;
+    Epilogue steps;
+    this->fuse(Fusion(*this), steps);
+    detail::check_pool(name, outline_of(desc_.src_desc, "src"), window_, outline_of(desc_.dst_desc, "dst"), steps);
+  }
+
+  void execute(Execution& run) const override { is_forward(desc_.prop_kind) ? forward(run) : backward(run); }
+
+ private:
+  bool is_max() const { return desc_.alg_kind == dnnl_pooling_max; }
+  bool counts_padding() const { return desc_.alg_kind == dnnl_pooling_avg_include_padding; }
+  bool has_workspace() const { return is_max() && desc_.prop_kind != dnnl_forward_inference; }
+
+  // The workspace holds the winning taps. A backward pass reads them in the layout that its hint writes.
+  void declare_workspace(const Request& request) {
+    const Desc& dst = destination_of(desc_);
+    workspace_ = describe(dst.ndims, dst.dims, detail::pool_index_type(window_) == Type::u8 ? dnnl_u8 : dnnl_s32);
+    if (is_forward(desc_.prop_kind)) {
+      lay_out_like(workspace_, dst);
+      return this->declare(workspace_out, workspace_);
+    }
+    const Desc* hinted = request.hinted(DNNL_ARG_WORKSPACE, dst);
+    require_support(hinted != nullptr && hinted->data_type == workspace_.data_type, name,
+                    "a backward maximum needs as its hint the forward_training pass of the same shapes");
+    workspace_ = *hinted;
+    this->declare(workspace_in, workspace_);
+  }
+
+  void forward(Execution& run) const {
+    const Images images(run);
+    options_.lend([&](Options& options) {
+      if (is_max()) {
+        options.max.context = run.context();
+        this->fuse(Fusion(run), options.max.epilogue);
+        const auto indices = has_workspace() ? std::optional(images[workspace_out]) : std::nullopt;
+        return max_pool(images[role::src], window_, images[role::dst], indices, options.max);
+      }
+      options.average.context = run.context();
+      options.average.count_padding = counts_padding();
+      this->fuse(Fusion(run), options.average.epilogue);
+      average_pool(images[role::src], window_, images[role::dst], options.average);
+    });
+  }
+
+  void backward(Execution& run) const {
+    const Images images(run);
+    const View dy = images[role::diff_dst];
+    const View dx = images[role::diff_src];
+    if (is_max()) return max_pool_backward(dy, images[workspace_in], window_, dx, {run.context()});
+    average_pool_backward(dy, window_, dx, {run.context(), counts_padding()});
+  }
+
+  struct Options {
+    MaxPoolOptions max;
+    AveragePoolOptions average;
+  };
+
+  PoolWindow window_;
+  Desc workspace_ = {};
+  Reusable<Options> options_;
+};
+
+/// The lists of a `desc_init`. Only pooling_v2 has a dilation.
+struct Lists {
+  const dnnl_dim_t* strides;
+  const dnnl_dim_t* kernel;
+  const dnnl_dim_t* padding_before;
+  const dnnl_dim_t* padding_after;
+  const dnnl_dim_t* dilation = nullptr;
+};
+
+template <class OpDesc>
+void init(OpDesc* result, dnnl_prop_kind_t direction, dnnl_alg_kind_t algorithm, const Desc* src, const Desc* dst,
+          const Lists& lists) {
+  OpDesc desc{has_dilation<OpDesc> ? dnnl_pooling_v2 : dnnl_pooling, direction, algorithm};
+  source_of(desc) = required(src, "src");
+  destination_of(desc) = required(dst, "dst");
+  const auto take = [&](const dnnl_dim_t* list, dnnl_dims_t to, const char* list_name) {
+    std::copy_n(&required(list, list_name), spatial_rank(*src), to);
+  };
+  take(lists.strides, desc.strides, "strides");
+  take(lists.kernel, desc.kernel, "kernel");
+  take(lists.padding_before, desc.padding[0], "padding_l");
+  take(lists.padding_after != nullptr ? lists.padding_after : lists.padding_before, desc.padding[1], "padding_r");
+  if constexpr (has_dilation<OpDesc>) {
+    if (lists.dilation != nullptr) take(lists.dilation, desc.dilation, "dilation");
+  }
+  checked_window(desc);
+  desc.accum_data_type =
+      algorithm == dnnl_pooling_max && is_integer(src->data_type) ? src->data_type : accumulator_for(src->data_type);
+  required(result, "desc") = desc;
+}
+
+}  // namespace
+
+SharedOperation make_pooling(const void* desc, const Request& request) {
+  return std::make_shared<Pooling<dnnl_pooling_desc_t>>(desc, request);
+}
+
+SharedOperation make_pooling_v2(const void* desc, const Request& request) {
+  return std::make_shared<Pooling<dnnl_pooling_v2_desc_t>>(desc, request);
+}
+
+extern "C" {
+
+dnnl_status_t dnnl_pooling_forward_desc_init(dnnl_pooling_desc_t* desc, dnnl_prop_kind_t prop_kind,
+                                             dnnl_alg_kind_t algorithm, const Desc* src, const Desc* dst,
+                                             const dnnl_dims_t strides, const dnnl_dims_t kernel,
+                                             const dnnl_dims_t padding_l, const dnnl_dims_t padding_r) {
+  return guarded([&] {
+    init(desc, checked_forward(prop_kind), algorithm, src, dst, {strides, kernel, padding_l, padding_r});
+  });
+}
+
+dnnl_status_t dnnl_pooling_backward_desc_init(dnnl_pooling_desc_t* desc, dnnl_alg_kind_t algorithm,
+                                              const Desc* diff_src, const Desc* diff_dst, const dnnl_dims_t strides,
+                                              const dnnl_dims_t kernel, const dnnl_dims_t padding_l,
+                                              const dnnl_dims_t padding_r) {
+  return guarded([&] {
+    init(desc, dnnl_backward_data, algorithm, diff_src, diff_dst, {strides, kernel, padding_l, padding_r});
+  });
+}
+
+dnnl_status_t dnnl_pooling_v2_forward_desc_init(dnnl_pooling_v2_desc_t* desc, dnnl_prop_kind_t prop_kind,
+                                                dnnl_alg_kind_t algorithm, const Desc* src, const Desc* dst,
+                                                const dnnl_dims_t strides, const dnnl_dims_t kernel,
+                                                const dnnl_dims_t dilation, const dnnl_dims_t padding_l,
+                                                const dnnl_dims_t padding_r) {
+  return guarded([&] {
+    init(desc, checked_forward(prop_kind), algorithm, src, dst, {strides, kernel, padding_l, padding_r, dilation});
+  });
+}
+
+dnnl_status_t dnnl_pooling_v2_backward_desc_init(dnnl_pooling_v2_desc_t* desc, dnnl_alg_kind_t algorithm,
+                                                 const Desc* diff_src, const Desc* diff_dst, const dnnl_dims_t strides,
+                                                 const dnnl_dims_t kernel, const dnnl_dims_t dilation,
+                                                 const dnnl_dims_t padding_l, const dnnl_dims_t padding_r) {
+  return guarded([&] {
+    init(desc, dnnl_backward_data, algorithm, diff_src, diff_dst, {strides, kernel, padding_l, padding_r, dilation});
+  });
+}
+
+}  // extern "C"
+}  // namespace tenon::onednn

@@ -1,0 +1,137 @@
+#include "cpu/window_loop.hpp"
+
+#include <memory>
+#include <utility>
+
+#include "core/epilogue.hpp"
+#include "core/threads.hpp"
+#include "cpu/copy.hpp"
+#include "cpu/copy_epilogue.hpp"
+#include "cpu/window_plan.hpp"
+
+namespace tenon::cpu {
+namespace {
+
+using detail::Scratch;
+using Box = Image::Box;
+
+constexpr Context one_thread = {.max_threads = 1};
+
+/// A box of a tensor where the kernel can use it: in the tensor, or in a buffer that stands in for that box.
+class Operand {
+ public:
+  Operand(const WindowPlan& plan, const Image& image, const Box& box, std::optional<Type> staged_type, Scratch& scratch)
+      : image_(image), box_(box) {
+    Image::Sizes strides = image.strides;
+    tensor_ = {image.data, image.type, 0, 0, {}};
+    if (staged_type) {
+      const bool channels_last = plan.form == WindowForm::across_channels || plan.interleaved > 1;
+      int64_t count = 1;
+      for (const int axis : channels_last ? std::array{1, 4, 3, 2, 0} : std::array{4, 3, 2, 1, 0})
+        strides[axis] = std::exchange(count, count * box[axis].size);
+      tensor_ = {scratch.take<char>(count * size_of(*staged_type)), *staged_type, 0, 0, {}};
+      for (int axis = Image::depth; axis < Image::rank; ++axis) tensor_.origin -= box[axis].begin * strides[axis];
+      const Dims shape = {1, box[1].size, box[2].size, box[3].size, box[4].size};
+      if (count > 0) staged_.emplace(tensor_.data, Layout(*staged_type, shape, {strides.begin(), strides.end()}));
+    } else {
+      for (const int axis : {Image::batch, Image::channel}) tensor_.origin += box[axis].begin * strides[axis];
+    }
+    tensor_.channel = strides[Image::channel];
+    std::copy_n(&strides[Image::depth], spatial_axes, tensor_.strides);
+  }
+
+  operator const BoxTensor&() const { return tensor_; }
+
+  void read() const {
+    if (staged_) copy(image_.view(box_), *staged_, one_thread);
+  }
+
+  void write(std::span<const Step> steps = {}) const {
+    if (!steps.empty()) return copy_with_epilogue(*staged_, image_.view(box_), steps, one_thread);
+    if (staged_) copy(*staged_, image_.view(box_), one_thread);
+  }
+
+ private:
+  const Image& image_;
+  const Box& box_;
+  BoxTensor tensor_;
+  std::optional<View> staged_;
+};
+
+/// The epilogue, with its tensors cut down to `box`.
+std::span<const Step> steps_within(const WindowProblem& problem, const Box& box, Scratch& scratch) {
+  if (problem.epilogue.empty()) return {};
+  const std::span steps(scratch.take<Step>(std::ssize(problem.epilogue)), problem.epilogue.size());
+  std::uninitialized_copy(problem.epilogue.begin(), problem.epilogue.end(), steps.begin());
+  for (Step& step : steps) {
+    if (auto* tensor = const_cast<ConstView*>(tensor_of(step))) *tensor = Image(*tensor, problem.dst.rank()).view(box);
+  }
+  return steps;
+}
+
+void reduce_box(const WindowProblem& problem, const WindowPlan& plan, const Box& outputs,
+                std::span<const LaneGroup> groups) {
+  const bool routes = problem.fold == WindowFold::route;
+  Box sources = outputs;
+  if (plan.stages_src || (routes && plan.stages_indices)) {
+    for (int axis = Image::depth; axis < Image::rank; ++axis)
+      sources[axis] = sources_of(plan.axes[axis - Image::depth], outputs[axis]);
+  }
+  Scratch scratch;
+  const auto staged_if = [](bool stages, Type type) { return stages ? std::optional(type) : std::nullopt; };
+  const Operand src(plan, plan.src, sources, staged_if(plan.stages_src, Type::f32), scratch);
+  const Operand dst(plan, plan.dst, outputs, staged_if(plan.stages_dst, Type::f32), scratch);
+  const Operand indices(plan, plan.indices, routes ? sources : outputs,
+                        staged_if(plan.stages_indices, plan.indices.type), scratch);
+  src.read();
+  if (routes) indices.read();
+  plan.kernel({
+      .axes = plan.axes,
+      .outputs = {outputs[Image::depth], outputs[Image::height], outputs[Image::width]},
+      .channels = plan.interleaved > 1 ? 1 : outputs[Image::channel].size,
+      .src = src,
+      .dst = dst,
+      .indices = indices,
+      .divides = plan.divides,
+      .rows = scratch.take<SourceRow>(plan.most_taps[0] * plan.most_taps[1]),
+      .groups = groups.data(),
+      .group_count = std::ssize(groups),
+  });
+  dst.write(steps_within(problem, outputs, scratch));
+  if (!routes) indices.write();
+}
+
+}  // namespace
+
+void reduce_windows(const WindowProblem& problem, const AxisTaps (&axes)[spatial_axes]) {
+  const WindowPlan plan(problem, axes);
+  // From the fastest to the slowest. Boxes of the same columns follow each other, since they share their groups.
+  const bool along_rows = plan.form == WindowForm::along_rows;
+  using enum Image::Axis;
+  const auto order =
+      along_rows ? std::array{height, depth, channel, batch, width} : std::array{width, height, depth, channel, batch};
+  Image::Sizes counts;
+  int64_t boxes = 1;
+  for (const int axis : order) boxes *= counts[axis] = divide_up(plan.dst.sizes[axis], plan.box[axis]);
+
+  const int64_t taps = min(plan.most_taps[0] * plan.most_taps[1] * plan.most_taps[2], most_lanes);
+  const int64_t nanoseconds = nanoseconds_to_move(problem.src.count() * 2 + problem.dst.count() / 2 * (taps + 4));
+  parallel_for(threads_for(problem.context, nanoseconds), boxes, [&](int64_t begin, int64_t end) {
+    std::optional<Scratch> group_memory;
+    std::span<const LaneGroup> groups;
+    int64_t grouped_from = -1;
+    for (int64_t number = begin; number < end; ++number) {
+      Box box;
+      int64_t rest = number;
+      for (const int axis : order) {
+        box[axis] = Range{0, plan.dst.sizes[axis]}.part(rest % counts[axis] * plan.box[axis], plan.box[axis]);
+        rest /= counts[axis];
+      }
+      if (along_rows && std::exchange(grouped_from, box[width].begin) != box[width].begin)
+        groups = lane_groups(plan, box[width], group_memory.emplace());
+      reduce_box(problem, plan, box, groups);
+    }
+  });
+}
+
+}  // namespace tenon::cpu

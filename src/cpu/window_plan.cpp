@@ -1,0 +1,212 @@
+#include "cpu/window_plan.hpp"
+
+#include <utility>
+
+#include "cpu/kernels.hpp"
+
+namespace tenon::cpu {
+namespace {
+
+// A box's sources and outputs. What is staged must stay well within L2.
+constexpr int64_t box_elements = 32768;
+// The outputs of a row that are grouped at once, which bounds the tables of their lanes.
+constexpr int64_t grouped_elements = 1024;
+// Costs per vector, in taps of `across_channels`.
+constexpr double permuted_tap_cost = 1.5;
+constexpr double transpose_cost = 4;
+constexpr double output_cost = 2;
+
+int64_t last_source(const AxisTaps& axis, const Taps& taps) { return taps.first + (taps.count - 1) * axis.source_step; }
+
+double plane_size(const Image& image) {
+  return static_cast<double>(image.sizes[Image::depth] * image.sizes[Image::height] * image.sizes[Image::width]);
+}
+
+double ratio(int64_t a, int64_t b) { return static_cast<double>(a) / static_cast<double>(b); }
+
+bool has_stride(const Image& image, int axis, int64_t stride) {
+  return image.sizes[axis] <= 1 || image.strides[axis] == stride;
+}
+
+}  // namespace
+
+Image::Image(const ConstView& tensor, int full_rank) : data(const_cast<void*>(tensor.data())), type(tensor.type()) {
+  sizes.fill(1);
+  for (int axis = 0; axis < tensor.rank(); ++axis) {
+    const int full_axis = full_rank - tensor.rank() + axis;
+    const int place = full_axis < depth ? full_axis : full_axis + rank - full_rank;
+    sizes[place] = tensor.shape()[axis];
+    strides[place] = sizes[place] > 1 ? tensor.strides()[axis] : 0;
+  }
+}
+
+View Image::view(const Box& box) const {
+  Dims shape;
+  int64_t offset = 0;
+  for (int axis = 0; axis < rank; ++axis) {
+    shape.push_back(sizes[axis] == 1 ? 1 : box[axis].size);
+    offset += box[axis].begin * strides[axis];
+  }
+  return {advance(data, offset * size_of(type)), Layout(type, shape, {strides.begin(), strides.end()})};
+}
+
+WindowPlan::WindowPlan(const WindowProblem& problem, const AxisTaps* taps)
+    : src(problem.src, problem.src.rank()), dst(problem.dst, problem.dst.rank()), axes(taps) {
+  if (problem.indices != nullptr) indices = Image(*problem.indices, problem.dst.rank());
+  for (int axis = 0; axis < spatial_axes; ++axis) {
+    for (const Taps& output : std::span(axes[axis].of, dst.sizes[Image::depth + axis])) {
+      most_taps[axis] = max(most_taps[axis], output.count);
+      divides |= output.divisor != 1;
+    }
+  }
+  if (problem.epilogue.empty()) merge_batch();
+  choose_form(problem.fold);
+
+  const auto find = [&](Type type) { return kernels().window.find(form, problem.fold, type, indices.type); };
+  kernel = suits(src) ? find(src.type) : nullptr;
+  stages_src = kernel == nullptr;
+  if (stages_src) kernel = find(Type::f32);
+  const bool stores_type = dst.type == Type::f32 || (dst.type == src.type && !stages_src);
+  stages_dst = !stores_type || !suits(dst) || !problem.epilogue.empty();
+  stages_indices = !suits(indices);
+  choose_box();
+}
+
+bool WindowPlan::suits(const Image& image) const {
+  const bool channels_last = form == WindowForm::across_channels || interleaved > 1;
+  return (!channels_last || has_stride(image, Image::channel, 1)) &&
+         (form == WindowForm::across_channels || has_stride(image, Image::width, interleaved));
+}
+
+// Where each image continues the channels of the one before, all are channels of one image, and few fill a vector.
+void WindowPlan::merge_batch() {
+  const auto continues = [](const Image& image) {
+    return image.sizes[Image::channel] == 1 ||
+           has_stride(image, Image::batch, image.sizes[Image::channel] * image.strides[Image::channel]);
+  };
+  if (!continues(src) || !continues(dst) || !continues(indices)) return;
+  for (Image* image : {&src, &dst, &indices}) {
+    if (image->sizes[Image::channel] == 1) image->strides[Image::channel] = image->strides[Image::batch];
+    image->sizes[Image::channel] *= std::exchange(image->sizes[Image::batch], 1);
+  }
+}
+
+void WindowPlan::choose_form(WindowFold fold) {
+  const int lanes = kernels().window.lanes;
+  const int64_t channels = dst.sizes[Image::channel];
+  const int64_t width = dst.sizes[Image::width];
+  const bool channels_last = suits(src);
+  if (channels_last && channels >= lanes) return;
+
+  const int64_t turns = channels_last ? channels : 1;
+  const int64_t reach = (most_taps[2] - 1) * axes[2].source_step + 1;
+  if (reach * turns > 2 * lanes || most_taps[2] == 0) return;
+  // A maximum cannot mask its lanes, so each needs a tap to repeat.
+  const bool has_gap = std::any_of(axes[2].of, axes[2].of + width, [](const Taps& taps) { return taps.count == 0; });
+  if (has_gap && (fold == WindowFold::max || fold == WindowFold::argmax)) return;
+
+  const int64_t fitting = (2 * lanes / turns - reach) * width / src.sizes[Image::width] + 1;
+  const int64_t groups = divide_up(width * turns, min(lanes, fitting * turns));
+  const auto taps = static_cast<double>(most_taps[0] * most_taps[1] * most_taps[2]);
+  const double along = plane_size(dst) * (permuted_tap_cost * taps + output_cost) * ratio(groups, width * turns);
+  const double transposes = channels_last ? 0 : transpose_cost * (plane_size(src) + plane_size(dst));
+  const double across =
+      (plane_size(dst) * (taps + output_cost) + transposes) * ratio(divide_up(channels, lanes), channels);
+  if (along >= across) return;
+  form = WindowForm::along_rows;
+  interleaved = turns;
+}
+
+// Starts from a whole image and halves it. Rows stay whole and channels fill a bundle for as long as they can.
+void WindowPlan::choose_box() {
+  const bool along_rows = form == WindowForm::along_rows;
+  box = dst.sizes;
+  box[Image::batch] = 1;
+  if (along_rows) box[Image::width] = min(box[Image::width], grouped_elements / interleaved);
+  const auto elements = [&] {
+    double outputs = 1;
+    double sources = 1;
+    for (int axis = Image::channel; axis < Image::rank; ++axis) {
+      outputs *= static_cast<double>(box[axis]);
+      sources *= static_cast<double>(box[axis]) * ratio(src.sizes[axis], dst.sizes[axis]);
+    }
+    return outputs + sources;
+  };
+  const auto shrink = [&](int axis, int64_t granule) {
+    while (box[axis] > granule && elements() > box_elements) box[axis] = round_up(divide_up(box[axis], 2), granule);
+  };
+  const int64_t bundle = 4 * (along_rows && interleaved == 1 ? 1 : kernels().window.lanes);
+  if (!has_stride(src, Image::channel, 1)) shrink(Image::channel, bundle);
+  shrink(Image::depth, 1);
+  shrink(Image::height, 1);
+  shrink(Image::width, along_rows ? most_lanes : 1);
+  shrink(Image::channel, bundle);
+}
+
+Range sources_of(const AxisTaps& axis, Range outputs) {
+  int64_t begin = INT64_MAX;
+  int64_t end = 0;
+  for (const Taps& taps : std::span(axis.of + outputs.begin, outputs.size)) {
+    if (taps.count == 0) continue;
+    begin = min(begin, taps.first);
+    end = max(end, last_source(axis, taps) + 1);
+  }
+  return end == 0 ? Range{0, 0} : Range{begin, end - begin};
+}
+
+std::span<const LaneGroup> lane_groups(const WindowPlan& plan, Range outputs, detail::Scratch& scratch) {
+  const AxisTaps& axis = plan.axes[2];
+  const int64_t lanes = kernels().window.lanes;
+  const int64_t turns = plan.interleaved;
+  const int64_t elements = outputs.size * turns;
+
+  // An element of the row is one channel at one position.
+  struct Element {
+    const Taps* taps;
+    int64_t first;
+  };
+  auto* const row = scratch.take<Element>(elements);
+  for (int64_t x = 0; x < outputs.size; ++x) {
+    const Taps& taps = axis.of[outputs.begin + x];
+    for (int64_t turn = 0; turn < turns; ++turn) row[x * turns + turn] = {&taps, taps.first * turns + turn};
+  }
+
+  auto* const groups = scratch.take<LaneGroup>(elements);
+  LaneGroup* end = groups;
+  const int64_t step = axis.source_step * turns;
+  for (int64_t done = 0; done < elements; done += end++->outputs.size) {
+    int64_t low = INT64_MAX;
+    int64_t high = 0;
+    int64_t tap_count = 0;
+    int64_t count = 0;
+    for (; count < min(lanes, elements - done); ++count) {
+      const auto [taps, first] = row[done + count];
+      if (taps->count == 0) continue;
+      const int64_t wider_low = min(low, first);
+      const int64_t wider_high = max(high, first + (taps->count - 1) * step + 1);
+      if (wider_high - wider_low > 2 * lanes) break;
+      low = wider_low;
+      high = wider_high;
+      tap_count = max(tap_count, taps->count);
+    }
+    if (tap_count == 0) low = high = sources_of(axis, outputs).begin * turns;
+
+    auto* const lane_taps = scratch.take<LaneTap>(max(tap_count, 1));
+    std::fill_n(lane_taps, max(tap_count, 1), LaneTap{});
+    *end = {{}, {outputs.begin * turns + done, count}, {low, high - low}, lane_taps, tap_count};
+    std::fill_n(end->divisor, most_lanes, 1.0F);
+    for (int64_t lane = 0; lane < count; ++lane) {
+      const auto [taps, first] = row[done + lane];
+      end->divisor[lane] = taps->divisor;
+      for (int64_t k = 0; k < tap_count && taps->count > 0; ++k) {
+        const int64_t own = min(k, taps->count - 1);
+        lane_taps[k].source[lane] = static_cast<int32_t>(first + own * step - low);
+        lane_taps[k].number[lane] = static_cast<int32_t>(taps->number + own * axis.number_step);
+        lane_taps[k].weight[lane] = own == k ? taps->weights[k * axis.weight_step] : 0;
+      }
+    }
+  }
+  return {groups, end};
+}
+
+}  // namespace tenon::cpu
