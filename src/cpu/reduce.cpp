@@ -6,7 +6,7 @@
 
 #include "core/threads.hpp"
 #include "cpu/copy.hpp"
-#include "cpu/copy_epilogue.hpp"
+#include "cpu/elementwise.hpp"
 #include "cpu/kernels.hpp"
 #include "tenon/detail/scratch.hpp"
 

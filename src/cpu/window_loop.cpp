@@ -6,7 +6,7 @@
 #include "core/epilogue.hpp"
 #include "core/threads.hpp"
 #include "cpu/copy.hpp"
-#include "cpu/copy_epilogue.hpp"
+#include "cpu/elementwise.hpp"
 #include "cpu/window_plan.hpp"
 
 namespace tenon::cpu {
