@@ -48,7 +48,7 @@ class Client {
         {"ip", inner_product},   {"matmul", matmul},     {"prelu", prelu},
         {"reduce", reduce},      {"concat", concat},     {"shuffle", shuffle},
         {"reorder", reorder},    {"maxpool", pooling},   {"avgpool", pooling},
-        {"nearest", resampling}, {"linear", resampling}};
+        {"nearest", resampling}, {"linear", resampling}, {"softmax", softmax}};
     work_ = nullptr;
     try {
       workload_ = families.at(words.at(0))(words);

@@ -65,6 +65,7 @@ Workload reduce(const Words& words);
 Workload reorder(const Words& words);
 Workload shuffle(const Words& words);
 Workload resampling(const Words& words);
+Workload softmax(const Words& words);
 
 /// An operation bound to random data.
 class Bound {

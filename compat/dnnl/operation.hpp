@@ -144,6 +144,7 @@ SharedOperation make_prelu(const void* desc, const Request& request);
 SharedOperation make_reduction(const void* desc, const Request& request);
 SharedOperation make_shuffle(const void* desc, const Request& request);
 SharedOperation make_resampling(const void* desc, const Request& request);
+SharedOperation make_softmax(const void* desc, const Request& request);
 
 inline bool is_forward(dnnl_prop_kind_t kind) {
   return kind == dnnl_forward_training || kind == dnnl_forward_inference;

@@ -28,6 +28,9 @@ constexpr Family families[] = {
     {dnnl_reduction, dnnl_query_reduction_d, make_reduction},
     {dnnl_shuffle, dnnl_query_shuffle_d, make_shuffle},
     {dnnl_resampling, dnnl_query_resampling_d, make_resampling},
+    {dnnl_softmax, dnnl_query_softmax_d, make_softmax},
+    {dnnl_logsoftmax, dnnl_query_logsoftmax_d, make_softmax},
+    {dnnl_softmax_v2, dnnl_query_softmax_v2_d, make_softmax},
 };
 
 const Family* find_family(dnnl_primitive_kind_t kind) {
@@ -78,7 +81,11 @@ void query(const Operation& operation, dnnl_query_t what, int index, void* resul
     case dnnl_query_scratchpad_engine:
       return answer(operation.engine());
     case dnnl_query_primitive_kind:
-      return answer(operation.kind());
+      return answer(operation.kind() == dnnl_logsoftmax ? dnnl_softmax : operation.kind());
+    case dnnl_query_softmax_d:
+    case dnnl_query_logsoftmax_d:
+      if (operation.kind() != dnnl_softmax && operation.kind() != dnnl_logsoftmax) break;
+      return answer(operation.op_desc());
     case dnnl_query_num_of_inputs_s32:
     case dnnl_query_num_of_outputs_s32:
       return answer(count_parameters(operation, what == dnnl_query_num_of_outputs_s32));

@@ -1,45 +1,28 @@
 #include "model.hpp"
 
-#include <cmath>
+#include <numbers>
+#include <numeric>
 
 namespace demo {
 namespace {
 
 int byte_at(std::string_view text, int64_t position) { return static_cast<unsigned char>(text[position]); }
 
-void softmax(std::span<float> row) {
-  // Scores further below the best would give subnormal gradients, which are slow and teach nothing.
-  constexpr float lowest = -30;
-  const float best = *std::max_element(row.begin(), row.end());
-  float sum = 0;
-  for (float& score : row) sum += score = std::exp(std::max(score - best, lowest));
-  for (float& score : row) score /= sum;
-}
-
 }  // namespace
 
 Parameter::Parameter(const tenon::Dims& shape, float mean, float spread, std::mt19937& random)
     : values(tenon::Type::f32, shape),
       gradient(tenon::Type::f32, shape),
-      average(values.count()),
-      average_square(values.count()) {
+      average(tenon::Type::f32, shape),
+      average_square(tenon::Type::f32, shape) {
+  tenon::fill(average, 0);
+  tenon::fill(average_square, 0);
   std::normal_distribution<float> normal;
   std::generate_n(values.data<float>(), values.count(), [&] { return mean + spread * normal(random); });
 }
 
 void Parameter::update(float rate, int64_t step) {
-  constexpr float beta1 = 0.9F, beta2 = 0.99F, epsilon = 1e-8F, weight_decay = 0.1F;
-  constexpr float floor = 1e-15F;  // Keeps the averages of unused rows from decaying into subnormals.
-  const auto corrected_rate =
-      static_cast<float>(rate * std::sqrt(1 - std::pow(beta2, step)) / (1 - std::pow(beta1, step)));
-  float* value = values.data<float>();
-  const float* slope = gradient.data<float>();
-  for (std::size_t i = 0; i < average.size(); ++i) {
-    const float g = slope[i] + floor;
-    average[i] = beta1 * average[i] + (1 - beta1) * g;
-    average_square[i] = beta2 * average_square[i] + (1 - beta2) * g * g;
-    value[i] -= corrected_rate * average[i] / (std::sqrt(average_square[i]) + epsilon) + rate * weight_decay * value[i];
-  }
+  tenon::adamw(gradient, step, values, average, average_square, {.rate = rate, .beta2 = 0.99, .weight_decay = 0.1});
 }
 
 Model::Model(std::mt19937& random)
@@ -56,7 +39,7 @@ tenon::View Model::batch(tenon::Tensor& tensor) const {
   return {tensor.view().data(), tenon::Layout(tensor.type(), shape)};
 }
 
-const float* Model::predict(std::string_view text, std::span<const std::int32_t> positions) {
+tenon::View Model::score(std::string_view text, std::span<const std::int32_t> positions) {
   batch_size_ = std::ssize(positions);
   auto* token = tokens_.data<std::int32_t>();
   for (const std::int32_t position : positions) {
@@ -68,23 +51,25 @@ const float* Model::predict(std::string_view text, std::span<const std::int32_t>
   stopwatch.time("inner_product", [&] { tenon::inner_product(x, weights1_.values, h, {.bias = bias1_.values}); });
   stopwatch.time("prelu", [&] { tenon::prelu(h, slopes_.values, a, {.axis = 1}); });
   stopwatch.time("inner_product", [&] { tenon::inner_product(a, weights2_.values, scores, {.bias = bias2_.values}); });
-  stopwatch.time("softmax (the demo's own loop)", [&] {
-    for (int64_t n = 0; n < batch_size_; ++n) softmax({scores.data<float>() + n * vocabulary, vocabulary});
-  });
+  return scores;
+}
+
+const float* Model::predict(std::string_view text, std::span<const std::int32_t> positions) {
+  const tenon::View scores = score(text, positions);
+  tenon::softmax(scores, scores);
   return scores.data<float>();
 }
 
 double Model::loss(std::string_view text, std::span<const std::int32_t> positions) {
-  const float* probabilities = predict(text, positions);
-  double bits = 0;
-  for (int64_t n = 0; n < batch_size_; ++n)
-    bits -= std::log2(probabilities[n * vocabulary + byte_at(text, positions[n])]);
-  return bits;
+  const tenon::View scores = score(text, positions);
+  for (int64_t n = 0; n < batch_size_; ++n) labels_.data<std::int32_t>()[n] = byte_at(text, positions[n]);
+  stopwatch.time("softmax_cross_entropy",
+                 [&] { tenon::softmax_cross_entropy(scores, batch(labels_), batch(losses_)); });
+  return std::accumulate(losses_.data<float>(), losses_.data<float>() + batch_size_, 0.0) / std::numbers::ln2;
 }
 
 double Model::train(std::string_view text, std::span<const std::int32_t> positions, float rate) {
   const double bits = loss(text, positions);
-  for (int64_t n = 0; n < batch_size_; ++n) scores_.data<float>()[n * vocabulary + byte_at(text, positions[n])] -= 1;
 
   // Each gradient takes the place of an activation that is no longer needed.
   const tenon::View x = batch(embedded_), h = batch(hidden_), a = batch(activated_), diff_scores = batch(scores_);
@@ -96,6 +81,11 @@ double Model::train(std::string_view text, std::span<const std::int32_t> positio
     stopwatch.time("inner_product_backward_data",
                    [&] { tenon::inner_product_backward_data(diff_output, weights.values, input); });
   };
+  stopwatch.time("softmax_cross_entropy_backward", [&] {
+    const float diff_loss = 1;
+    tenon::softmax_cross_entropy_backward(batch(scores_), batch(labels_), tenon::ConstView(&diff_loss, {}),
+                                          diff_scores);
+  });
   layer_backward(a, diff_scores, weights2_, bias2_);
   stopwatch.time("prelu_backward",
                  [&] { tenon::prelu_backward(h, slopes_.values, a, a, slopes_.gradient, {.axis = 1}); });
@@ -103,7 +93,7 @@ double Model::train(std::string_view text, std::span<const std::int32_t> positio
   stopwatch.time("getitem_backward", [&] { tenon::getitem_backward(x, {batch(tokens_)}, embedding_.gradient); });
 
   ++steps_;
-  stopwatch.time("AdamW (the demo's own loop)", [&] {
+  stopwatch.time("adamw", [&] {
     for (Parameter* parameter : {&embedding_, &weights1_, &bias1_, &slopes_, &weights2_, &bias2_})
       parameter->update(rate, steps_);
   });

@@ -21,8 +21,8 @@ struct Parameter {
 
   tenon::Tensor values;
   tenon::Tensor gradient;
-  std::vector<float> average;
-  std::vector<float> average_square;
+  tenon::Tensor average;
+  tenon::Tensor average_square;
 };
 
 /// Predicts a byte from those before it: getitem, inner product, PReLU, inner product.
@@ -52,12 +52,17 @@ class Model {
   /// The rows of `tensor` that the current batch uses.
   tenon::View batch(tenon::Tensor& tensor) const;
 
+  /// The scores of each byte at each of `positions`, one row each.
+  tenon::View score(std::string_view text, std::span<const std::int32_t> positions);
+
   Parameter embedding_, weights1_, bias1_, slopes_, weights2_, bias2_;
   tenon::Tensor tokens_{tenon::Type::i32, {max_batch, context}};
   tenon::Tensor embedded_{tenon::Type::f32, {max_batch, context, embedding_size}};
   tenon::Tensor hidden_{tenon::Type::f32, {max_batch, hidden_size}};
   tenon::Tensor activated_{tenon::Type::f32, {max_batch, hidden_size}};
   tenon::Tensor scores_{tenon::Type::f32, {max_batch, vocabulary}};
+  tenon::Tensor labels_{tenon::Type::i32, {max_batch}};
+  tenon::Tensor losses_{tenon::Type::f32, {max_batch}};
   int64_t batch_size_ = 0;
   int64_t steps_ = 0;
 };

@@ -1,8 +1,10 @@
 #pragma once
 
 #include "tenon/activation.hpp"
+#include "tenon/adam.hpp"
 #include "tenon/binary.hpp"
 #include "tenon/copy.hpp"
+#include "tenon/cross_entropy.hpp"
 #include "tenon/getitem.hpp"
 #include "tenon/inner_product.hpp"
 #include "tenon/lrn.hpp"
@@ -13,4 +15,5 @@
 #include "tenon/reduce.hpp"
 #include "tenon/resample.hpp"
 #include "tenon/runtime.hpp"
+#include "tenon/softmax.hpp"
 #include "tenon/tensor.hpp"

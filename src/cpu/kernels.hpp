@@ -3,6 +3,7 @@
 namespace tenon::cpu {
 
 // Each family declares its kernels in kernels/<family>.hpp, a header that is the same for every target.
+struct AdamKernels;
 struct CopyKernels;
 struct EpilogueKernels;
 struct GetitemKernels;
@@ -10,11 +11,13 @@ struct LrnKernels;
 struct MatrixKernels;
 struct PreluKernels;
 struct ReduceKernels;
+struct SoftmaxKernels;
 struct TileKernels;
 struct WindowKernels;
 
 /// All that one instruction set's code exports.
 struct Kernels {
+  const AdamKernels& adam;
   const CopyKernels& copy;
   const EpilogueKernels& epilogue;
   const GetitemKernels& getitem;
@@ -22,6 +25,7 @@ struct Kernels {
   const MatrixKernels& matrix;
   const PreluKernels& prelu;
   const ReduceKernels& reduce;
+  const SoftmaxKernels& softmax;
   const TileKernels& tile;
   const WindowKernels& window;
 };

@@ -119,7 +119,7 @@ class Worker {
       const auto& [view, role, type, accumulate] = operands_[i];
       if (buffers_[i] == nullptr) {
         tile_.data[i] = const_cast<void*>(advance(view->data(), offsets[i] * size_of(type)));
-      } else if (role == Role::input || role == Role::parameter) {
+      } else if (role != Role::output && role != Role::sum) {
         buffers_[i]->read(offsets[i], reach);
       }
       if (by_rows_[i]) {
@@ -131,7 +131,8 @@ class Worker {
     kernel_(tile_);
     for (int i = 0; i < std::ssize(operands_); ++i) {
       const auto& [view, role, type, accumulate] = operands_[i];
-      if (buffers_[i] != nullptr && role == Role::output && view != nullptr) buffers_[i]->write(offsets[i], reach);
+      const bool written = role == Role::output || role == Role::state;
+      if (buffers_[i] != nullptr && written && view != nullptr) buffers_[i]->write(offsets[i], reach);
     }
   }
 

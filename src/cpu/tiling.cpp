@@ -51,7 +51,7 @@ Tiling::Tiling(const Dims& shape, std::span<const TileOperand> operands)
 }
 
 bool Tiling::per_element(int operand) const {
-  return operands_[operand].role == Role::input || operands_[operand].role == Role::output;
+  return operands_[operand].role != Role::parameter && operands_[operand].role != Role::sum;
 }
 
 bool Tiling::shared(int index) const {

@@ -18,6 +18,7 @@ template <class T>
 using Output = Port<Role::output, T>;
 template <class T>
 using Input = Port<Role::input, T>;
+using State = Port<Role::state, float>;
 using Parameter = Port<Role::parameter, float>;
 using Sum = Port<Role::sum, float>;
 
@@ -30,6 +31,7 @@ template <class P, bool uniform_tile>
 class Stream {
   using T = typename P::Element;
   static constexpr Role role = P::role;
+  static constexpr bool streams_in = role == Role::input || role == Role::state;
   static constexpr bool uniform = uniform_tile && (role == Role::parameter || role == Role::sum);
 
  public:
@@ -47,7 +49,7 @@ class Stream {
   template <int elements>
   TENON_INLINE void look_ahead(int64_t i, Traffic traffic) const {
     const bool wanted =
-        role == Role::input ? traffic != Traffic::cached : role == Role::output && traffic == Traffic::prefetched;
+        streams_in ? traffic != Traffic::cached : role == Role::output && traffic == Traffic::prefetched;
     if (wanted) prefetch_run<elements>(row_ + i, ahead_bytes_);
   }
 
@@ -57,7 +59,7 @@ class Stream {
       value = held_;
     } else if constexpr (role == Role::input && std::is_same_v<T, int32_t>) {
       value = load_raw(row_ + i, extent);
-    } else if constexpr (role == Role::input || role == Role::parameter) {
+    } else if constexpr (streams_in || role == Role::parameter) {
       value = load(row_ + i, extent);
     }
   }
@@ -66,7 +68,7 @@ class Stream {
   TENON_INLINE void write(int64_t i, Extent extent, Lanes<T> value) {
     if constexpr (role == Role::output && std::is_same_v<T, int32_t>) {
       store_raw(row_ + i, value, extent);
-    } else if constexpr (role == Role::output) {
+    } else if constexpr (role == Role::output || role == Role::state) {
       store(row_ + i, value, extent);
     } else if constexpr (role == Role::sum && uniform) {
       held_ += value;
@@ -164,7 +166,7 @@ TENON_INLINE void map_rows(const Tile& tile, Formula formula, Streams... streams
   if (tile.traffic == Traffic::streamed) finish_streaming();
 }
 
-/// Calls `formula` on each vector of `tile`, with one argument per port. It sets those of outputs and sums.
+/// Calls `formula` on each vector of `tile`, with one argument per port. It sets those of outputs, states and sums.
 template <class... Ports, class Formula>
 TENON_INLINE void map_tile(const Tile& tile, Formula formula) {
   [&]<int... operand>(std::integer_sequence<int, operand...>) __attribute__((always_inline)) {

@@ -2,6 +2,7 @@
 
 namespace tenon::cpu::TENON_TARGET {
 
+extern const AdamKernels adam_kernels;
 extern const CopyKernels copy_kernels;
 extern const EpilogueKernels epilogue_kernels;
 extern const GetitemKernels getitem_kernels;
@@ -9,10 +10,12 @@ extern const LrnKernels lrn_kernels;
 extern const MatrixKernels matrix_kernels;
 extern const PreluKernels prelu_kernels;
 extern const ReduceKernels reduce_kernels;
+extern const SoftmaxKernels softmax_kernels;
 extern const TileKernels tile_kernels;
 extern const WindowKernels window_kernels;
 
 extern constinit const Kernels table{
+    .adam = adam_kernels,
     .copy = copy_kernels,
     .epilogue = epilogue_kernels,
     .getitem = getitem_kernels,
@@ -20,6 +23,7 @@ extern constinit const Kernels table{
     .matrix = matrix_kernels,
     .prelu = prelu_kernels,
     .reduce = reduce_kernels,
+    .softmax = softmax_kernels,
     .tile = tile_kernels,
     .window = window_kernels,
 };

@@ -8,6 +8,7 @@ namespace tenon::cpu {
 enum class Role {
   output,     ///< Written once per element.
   input,      ///< Read once per element.
+  state,      ///< Read and then written, once per element.
   parameter,  ///< Read as f32, and likely to be shared by many elements.
   sum,        ///< Receives the f32 sum of a term over the elements that it is broadcast to.
 };

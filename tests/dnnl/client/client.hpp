@@ -37,5 +37,6 @@ void show_elementwise();
 void show_pooling();
 void show_products();
 void show_reductions();
+void show_softmaxes();
 
 }  // namespace client

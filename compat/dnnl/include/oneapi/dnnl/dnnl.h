@@ -23,6 +23,7 @@ extern "C" {
 #include "oneapi/dnnl/c/rearrange.h"
 #include "oneapi/dnnl/c/reduction.h"
 #include "oneapi/dnnl/c/runtime.h"
+#include "oneapi/dnnl/c/softmax.h"
 
 #ifdef __cplusplus
 }

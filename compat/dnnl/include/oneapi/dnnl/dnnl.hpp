@@ -15,6 +15,7 @@
 #include "oneapi/dnnl/cpp/rearrange.hpp"
 #include "oneapi/dnnl/cpp/reduction.hpp"
 #include "oneapi/dnnl/cpp/reorder.hpp"
+#include "oneapi/dnnl/cpp/softmax.hpp"
 
 namespace oneapi {
 namespace dnnl = ::dnnl;  // NOLINT(misc-unused-alias-decls)

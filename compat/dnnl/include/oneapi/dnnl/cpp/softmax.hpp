@@ -1,0 +1,120 @@
+#pragma once
+
+#include "oneapi/dnnl/cpp/primitive_desc.hpp"
+
+namespace dnnl {
+
+/// dst = exp(src) / sum(exp(src))
+struct softmax_forward : public primitive {
+  struct desc {
+    dnnl_softmax_desc_t data;
+
+    desc() = default;
+    desc(prop_kind direction, const memory::desc& src, int axis) {
+      detail::check_description(dnnl_softmax_forward_desc_init(&data, convert_to_c(direction), &src.data, axis));
+    }
+  };
+
+  struct primitive_desc : public detail::forward_pd<desc, kind::softmax> {
+    using forward_pd::forward_pd;
+  };
+
+  TENON_DNNL_PRIMITIVE(softmax_forward)
+};
+
+/// diff_src = dst * (diff_dst - sum(dst * diff_dst))
+struct softmax_backward : public primitive {
+  struct desc {
+    dnnl_softmax_desc_t data;
+
+    desc() = default;
+    desc(const memory::desc& diff_data, const memory::desc& dst, int axis) {
+      detail::check_description(dnnl_softmax_backward_desc_init(&data, &diff_data.data, &dst.data, axis));
+    }
+  };
+
+  struct primitive_desc : public detail::backward_pd<desc, softmax_forward, kind::softmax, prop_kind::backward_data> {
+    using backward_pd::backward_pd;
+  };
+
+  TENON_DNNL_PRIMITIVE(softmax_backward)
+};
+
+/// dst = src - log(sum(exp(src))). Its primitives report the kind `softmax`.
+struct logsoftmax_forward : public primitive {
+  struct desc {
+    dnnl_logsoftmax_desc_t data;
+
+    desc() = default;
+    desc(prop_kind direction, const memory::desc& src, int axis) {
+      detail::check_description(dnnl_logsoftmax_forward_desc_init(&data, convert_to_c(direction), &src.data, axis));
+    }
+  };
+
+  struct primitive_desc : public detail::forward_pd<desc, kind::softmax> {
+    using forward_pd::forward_pd;
+  };
+
+  TENON_DNNL_PRIMITIVE(logsoftmax_forward)
+};
+
+/// diff_src = diff_dst - exp(dst) * sum(diff_dst)
+struct logsoftmax_backward : public primitive {
+  struct desc {
+    dnnl_logsoftmax_desc_t data;
+
+    desc() = default;
+    desc(const memory::desc& diff_data, const memory::desc& dst, int axis) {
+      detail::check_description(dnnl_logsoftmax_backward_desc_init(&data, &diff_data.data, &dst.data, axis));
+    }
+  };
+
+  struct primitive_desc
+      : public detail::backward_pd<desc, logsoftmax_forward, kind::softmax, prop_kind::backward_data> {
+    using backward_pd::backward_pd;
+  };
+
+  TENON_DNNL_PRIMITIVE(logsoftmax_backward)
+};
+
+/// Softmax or its logarithm, with a type and a layout for each tensor
+struct softmax_v2_forward : public primitive {
+  struct desc {
+    dnnl_softmax_v2_desc_t data;
+
+    desc() = default;
+    desc(prop_kind direction, algorithm formula, const memory::desc& src, const memory::desc& dst, int axis) {
+      detail::check_description(dnnl_softmax_v2_forward_desc_init(&data, convert_to_c(direction), convert_to_c(formula),
+                                                                  &src.data, &dst.data, axis));
+    }
+  };
+
+  struct primitive_desc : public detail::forward_pd<desc, kind::softmax_v2> {
+    using forward_pd::forward_pd;
+  };
+
+  TENON_DNNL_PRIMITIVE(softmax_v2_forward)
+};
+
+/// diff_src from dst and diff_dst
+struct softmax_v2_backward : public primitive {
+  struct desc {
+    dnnl_softmax_v2_desc_t data;
+
+    desc() = default;
+    desc(algorithm formula, const memory::desc& diff_src, const memory::desc& diff_dst, const memory::desc& dst,
+         int axis) {
+      detail::check_description(dnnl_softmax_v2_backward_desc_init(&data, convert_to_c(formula), &diff_src.data,
+                                                                   &diff_dst.data, &dst.data, axis));
+    }
+  };
+
+  struct primitive_desc
+      : public detail::backward_pd<desc, softmax_v2_forward, kind::softmax_v2, prop_kind::backward_data> {
+    using backward_pd::backward_pd;
+  };
+
+  TENON_DNNL_PRIMITIVE(softmax_v2_backward)
+};
+
+}  // namespace dnnl

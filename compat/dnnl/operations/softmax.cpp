@@ -1,0 +1,174 @@
+#include "tenon/softmax.hpp"
+
+#include "dnnl/execution.hpp"
+#include "tenon/detail/softmax.hpp"
+
+namespace tenon::onednn {
+namespace {
+
+constexpr Role saved_dst{"dst", DNNL_ARG_DST, dnnl_query_dst_md, 0, false};
+constexpr Role runtime_scale = role::of_attribute("output scales", DNNL_ARG_ATTR_OUTPUT_SCALES);
+
+/// Where either kind of descriptor keeps each part. The older kind has one tensor for both sides.
+struct Parts {
+  Desc &src, &dst, &diff_src, &diff_dst;
+  bool logarithm;
+};
+
+Parts parts_of(dnnl_softmax_desc_t& desc) {
+  return {desc.data_desc, desc.data_desc, desc.diff_desc, desc.diff_desc, desc.primitive_kind == dnnl_logsoftmax};
+}
+
+Parts parts_of(dnnl_softmax_v2_desc_t& desc) {
+  require(desc.alg_kind == dnnl_softmax_accurate || desc.alg_kind == dnnl_softmax_log, "alg_kind", "it is ",
+          Named{dnnl_alg_kind2str, desc.alg_kind}, ", not a kind of softmax");
+  return {desc.src_desc, desc.dst_desc, desc.diff_src_desc, desc.diff_dst_desc, desc.alg_kind == dnnl_softmax_log};
+}
+
+/// With a `type`, only the shapes are checked: an unsupported type is for the primitive descriptor to refuse.
+template <class OpDesc>
+Parts checked_parts(OpDesc& desc, std::optional<Type> type = {}) {
+  const Parts parts = parts_of(desc);
+  const char* who = dnnl_prim_kind2str(desc.primitive_kind);
+  const int axis = desc.softmax_axis;
+  require(axis >= 0, who, "axis is ", axis, "; it must not be negative");
+  const Layout y = outline_of(parts.dst, "dst", type);
+  if (is_forward(desc.prop_kind)) {
+    detail::check_softmax(who, outline_of(parts.src, "src", type), y, axis);
+  } else {
+    detail::check_softmax_backward(who, y, outline_of(parts.diff_dst, "diff_dst", type),
+                                   outline_of(parts.diff_src, "diff_src", type), axis);
+  }
+  return parts;
+}
+
+/// Gives each `any` the layout of the tensor before it, and the first that of any that has one.
+void settle(std::initializer_list<Desc*> descs) {
+  Desc& first = **descs.begin();
+  for (const Desc* other : descs) {
+    if (is_any(first) && !is_any(*other)) lay_out_like(first, *other);
+  }
+  if (is_any(first)) lay_out(first, row_major_order(first.ndims));
+  const Desc* previous = &first;
+  for (Desc* desc : descs) {
+    if (is_any(*desc)) lay_out_like(*desc, *previous);
+    previous = desc;
+  }
+}
+
+template <class OpDesc>
+class Softmax final : public Described<OpDesc> {
+ public:
+  Softmax(const void* desc, const Request& request) : Described<OpDesc>(desc, request) {
+    const Parts parts = checked_parts(this->desc_);
+    logarithm_ = parts.logarithm;
+    require_support(this->engine()->device.kind == Device::Kind::cpu, "softmax", "it runs only on the CPU");
+    check_attributes();
+    if (is_forward(this->prop_kind())) {
+      settle({&parts.src, &parts.dst});
+      this->declare(role::src, parts.src);
+      this->declare(role::dst, parts.dst);
+    } else {
+      settle({&parts.dst, &parts.diff_dst, &parts.diff_src});
+      this->declare(saved_dst, parts.dst);
+      this->declare(role::diff_dst, parts.diff_dst);
+      this->declare(role::diff_src, parts.diff_src);
+    }
+  }
+
+  void execute(Execution& run) const override {
+    const int axis = this->desc_.softmax_axis;
+    if (is_forward(this->prop_kind())) {
+      const auto forward = logarithm_ ? log_softmax : softmax;
+      forward(run.view(role::src), run.view(role::dst), {run.context(), axis, scale(run)});
+    } else {
+      const auto backward = logarithm_ ? log_softmax_backward : softmax_backward;
+      backward(run.view(saved_dst), run.view(role::diff_dst), run.view(role::diff_src), {run.context(), axis});
+    }
+  }
+
+ private:
+  void check_attributes() const {
+    const Scales& scales = this->attr().output_scales;
+    if (scales.is_neutral() || !is_forward(this->prop_kind())) return require_neutral(this->attr(), "softmax");
+    require_support(scales.mask() == 0 && scales.values().size() == 1, "softmax", "it takes one scale, with mask 0");
+    dnnl_primitive_attr others = this->attr();
+    others.output_scales = {};
+    require_neutral(others, "softmax");
+  }
+
+  float scale(const Execution& run) const {
+    const Scales& scales = this->attr().output_scales;
+    return scales.at_runtime() ? *run.values(runtime_scale, Layout(Type::f32, {1})).data<float>() : scales.values()[0];
+  }
+
+  bool logarithm_;
+};
+
+template <class OpDesc>
+void give_checked(OpDesc* result, OpDesc desc) {
+  checked_parts(desc, Type::f32);
+  required(result, "desc") = desc;
+}
+
+dnnl_status_t describe_forward(dnnl_softmax_desc_t* desc, dnnl_primitive_kind_t kind, dnnl_prop_kind_t prop_kind,
+                               const Desc* data, int axis) {
+  return guarded([&] { give_checked(desc, {kind, checked_forward(prop_kind), required(data, "data"), {}, axis}); });
+}
+
+dnnl_status_t describe_backward(dnnl_softmax_desc_t* desc, dnnl_primitive_kind_t kind, const Desc* diff_data,
+                                const Desc* data, int axis) {
+  return guarded([&] {
+    give_checked(desc, {kind, dnnl_backward_data, required(data, "data"), required(diff_data, "diff_data"), axis});
+  });
+}
+
+}  // namespace
+
+SharedOperation make_softmax(const void* desc, const Request& request) {
+  if (*static_cast<const dnnl_primitive_kind_t*>(desc) == dnnl_softmax_v2)
+    return std::make_shared<Softmax<dnnl_softmax_v2_desc_t>>(desc, request);
+  return std::make_shared<Softmax<dnnl_softmax_desc_t>>(desc, request);
+}
+
+extern "C" {
+
+dnnl_status_t dnnl_softmax_forward_desc_init(dnnl_softmax_desc_t* desc, dnnl_prop_kind_t prop_kind, const Desc* data,
+                                             int axis) {
+  return describe_forward(desc, dnnl_softmax, prop_kind, data, axis);
+}
+
+dnnl_status_t dnnl_softmax_backward_desc_init(dnnl_softmax_desc_t* desc, const Desc* diff_data, const Desc* data,
+                                              int axis) {
+  return describe_backward(desc, dnnl_softmax, diff_data, data, axis);
+}
+
+dnnl_status_t dnnl_logsoftmax_forward_desc_init(dnnl_logsoftmax_desc_t* desc, dnnl_prop_kind_t prop_kind,
+                                                const Desc* data, int axis) {
+  return describe_forward(desc, dnnl_logsoftmax, prop_kind, data, axis);
+}
+
+dnnl_status_t dnnl_logsoftmax_backward_desc_init(dnnl_logsoftmax_desc_t* desc, const Desc* diff_data, const Desc* data,
+                                                 int axis) {
+  return describe_backward(desc, dnnl_logsoftmax, diff_data, data, axis);
+}
+
+dnnl_status_t dnnl_softmax_v2_forward_desc_init(dnnl_softmax_v2_desc_t* desc, dnnl_prop_kind_t prop_kind,
+                                                dnnl_alg_kind_t algorithm, const Desc* src, const Desc* dst, int axis) {
+  return guarded([&] {
+    give_checked(desc, {dnnl_softmax_v2, checked_forward(prop_kind), required(src, "src"), zero_desc, axis, algorithm,
+                        required(dst, "dst"), zero_desc});
+  });
+}
+
+dnnl_status_t dnnl_softmax_v2_backward_desc_init(dnnl_softmax_v2_desc_t* desc, dnnl_alg_kind_t algorithm,
+                                                 const Desc* diff_src, const Desc* diff_dst, const Desc* dst,
+                                                 int axis) {
+  return guarded([&] {
+    give_checked(desc, {dnnl_softmax_v2, dnnl_backward_data, zero_desc, required(diff_src, "diff_src"), axis, algorithm,
+                        required(dst, "dst"), required(diff_dst, "diff_dst")});
+  });
+}
+
+}  // extern "C"
+}  // namespace tenon::onednn

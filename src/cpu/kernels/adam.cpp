@@ -1,0 +1,29 @@
+#include "cpu/kernels/adam.hpp"
+
+#include "cpu/kernels/map.hpp"
+#include "cpu/simd/float.hpp"
+
+namespace tenon::cpu::TENON_TARGET {
+namespace {
+
+// The moments of a weight that gets no gradient would otherwise decay into subnormals, which are slow, and stay there.
+TENON_INLINE F32 smooth(F32 average, F32 value, Smoothing shares) {
+  const F32 next = fma(average, splat(shares.old), value * shares.fresh);
+  return select(abs(next) < 0x1p-126F, F32{}, next);
+}
+
+void update(const Tile& tile, const AdamStep& step) {
+  map_tile<State, State, State, Input<float>>(
+      tile, [step](F32& weights, F32& mean, F32& mean_square, F32 gradient) TENON_LAMBDA {
+        const F32 g = fma(weights, splat(step.penalty), gradient);
+        mean = smooth(mean, g, step.mean);
+        mean_square = smooth(mean_square, g * g, step.mean_square);
+        weights -= fma(weights, splat(step.shrinkage), mean / (sqrt(mean_square) + step.epsilon) * step.rate);
+      });
+}
+
+}  // namespace
+
+extern constinit const AdamKernels adam_kernels{.update = update};
+
+}  // namespace tenon::cpu::TENON_TARGET
