@@ -15,6 +15,9 @@ using Links = std::span<const Chain::Link>;
 // What one pass leaves for the next fits the scratch arena, and still gives each of 64 threads a tile.
 constexpr int64_t most_box_elements = int64_t{1} << 20;
 
+// An exponential and a division take about this many times as long as moving their data.
+constexpr int long_formula_effort = 3;
+
 enum Operand { dst_operand, src_operand, first_step_operand };
 
 /// A part of the output.
@@ -52,7 +55,7 @@ class Pass {
     operands_[dst_operand] = {&dst, Role::output, dst.type()};
     operands_[src_operand] = {&src, Role::input, computes_in_f32(src.type()) ? src.type() : Type::f32};
     for_each_tile(
-        dst.shape(), std::span(operands_, operand_count_), [&](const Tile& tile) { apply(tile); }, context);
+        dst.shape(), std::span(operands_, operand_count_), [&](const Tile& tile) { apply(tile); }, context, effort_);
   }
 
  private:
@@ -70,6 +73,7 @@ class Pass {
       operands_[operand_count_] = {&view, whole ? Role::input : Role::parameter, whole ? link.type : Type::f32};
       operand_of_step_[index] = operand_count_++;
     }
+    if (is_long(link.formula)) effort_ += long_formula_effort;
     ++step_count_;
     return true;
   }
@@ -102,6 +106,7 @@ class Pass {
   }
 
   int step_count_ = 0;
+  int effort_ = 1;
   PlaneStep steps_[max_matrix_steps];
   float scalars_[max_matrix_steps];  // A single element needs no operand of the loop.
   int operand_of_step_[max_matrix_steps];

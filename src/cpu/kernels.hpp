@@ -5,6 +5,7 @@ namespace tenon::cpu {
 // Each family declares its kernels in kernels/<family>.hpp, a header that is the same for every target.
 struct AdamKernels;
 struct CopyKernels;
+struct ElementwiseKernels;
 struct EpilogueKernels;
 struct GetitemKernels;
 struct LrnKernels;
@@ -19,6 +20,7 @@ struct WindowKernels;
 struct Kernels {
   const AdamKernels& adam;
   const CopyKernels& copy;
+  const ElementwiseKernels& elementwise;
   const EpilogueKernels& epilogue;
   const GetitemKernels& getitem;
   const LrnKernels& lrn;

@@ -212,14 +212,15 @@ void write_empty_sums(Operands operands, const Context& context) {
 
 }  // namespace
 
-void for_each_tile(const Dims& shape, Operands operands, Kernel kernel, const Context& context) {
+void for_each_tile(const Dims& shape, Operands operands, Kernel kernel, const Context& context, int effort) {
   int64_t count = 1;
   for (const int64_t size : shape) count *= size;
   if (count == 0) return write_empty_sums(operands, context);
 
   const Tiling tiling(shape, operands);
   // Narrow elements take about as long as floats, since they are computed as floats.
-  const int threads = threads_for(context, nanoseconds_to_move(count * sizeof(float)) * (std::ssize(operands) - 1));
+  const int threads =
+      threads_for(context, nanoseconds_to_move(count * sizeof(float)) * (std::ssize(operands) - 1) * effort);
   if (std::ranges::any_of(operands, is_wanted_sum)) return run_with_sums(tiling, operands, kernel, count, threads);
   parallel_for(threads, loop_count(tiling.tiles()),
                [&](int64_t begin, int64_t end) { Worker(tiling, operands, kernel).run(begin, end); });

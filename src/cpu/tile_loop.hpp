@@ -9,8 +9,9 @@ namespace tenon::cpu {
 /// Runs a streaming operator: calls `kernel` on tiles that cover `shape` once, from as many threads as pay.
 ///
 /// The operands broadcast to `shape`, and the walk follows the memory of the first. All sums have one shape. Their bits
-/// depend on shapes, strides and types alone, and scratch is bounded.
+/// depend on shapes, strides and types alone, and scratch is bounded. `effort` is roughly how many times longer the
+/// kernel takes than moving its data would.
 void for_each_tile(const Dims& shape, std::span<const TileOperand> operands, FunctionRef<void(const Tile&)> kernel,
-                   const Context& context);
+                   const Context& context, int effort = 1);
 
 }  // namespace tenon::cpu

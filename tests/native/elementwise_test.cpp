@@ -142,6 +142,18 @@ TEST(Elementwise, ActivationsKeepNaNAndInfinity) {
   require_close("gelu", forward({gelu}, vector_of({inf})), Array({1}, {inf}));
 }
 
+TEST(Elementwise, ReluKnowsTheEdgesOfEveryType) {
+  const Array edges({16},
+                    {NAN, -NAN, inf, -inf, 0, -0.0, 1e-45, -1e-45, 1e-40, -1e-40, 6e-8, -6e-8, 127, -128, 3e38, -3e38});
+  for (const Type type : {Type::f32, Type::bf16, Type::f16, Type::i8, Type::u8}) {
+    const Input x = {{type, edges.shape}, rounded(edges, type)};
+    const Array y = forward({relu}, x);
+    require_close("y", y, mapped(y.shape, [&](const Dims& i) { return reference::activation(x.values[i], {relu}); }));
+    require_close("dx", slopes({relu}, x), mapped(y.shape, [&](const Dims& i) { return x.values[i] > 0; }));
+    EXPECT_EQ(std::signbit(y.values[5]), std::signbit(x.values.values[5]));
+  }
+}
+
 TEST(Elementwise, ActivationsTakeAnyLayoutAndTypeAndWorkInPlace) {
   check_property(100, [](Draw& draw) {
     Tensors tensors(draw, 8000);
@@ -172,13 +184,14 @@ TEST(Elementwise, ActivationsTakeAnyLayoutAndTypeAndWorkInPlace) {
 TEST(Elementwise, BinaryOperatorsBroadcastScaleAndFuse) {
   check_property(250, [](Draw& draw) {
     Tensors tensors(draw, 12000);
-    const auto kind = static_cast<Binary::Kind>(draw.integer(0, Binary::greater_equal));
+    const auto kind =
+        static_cast<Binary::Kind>(draw.integer(0, draw.flag() ? Binary::greater_equal : Binary::multiply));
     const Input a = draw.integer(0, 2) == 2 ? tensors.broadcast() : tensors.whole();
     const Input b = draw.flag() ? tensors.broadcast() : tensors.whole();
     const Dims shape = broadcast_shape(a.layout.shape(), b.layout.shape());
     const Layout y = shape == tensors.shape() ? tensors.layout() : draw.layout(Type::f32, shape);
     BinaryOptions options = {.a_scale = draw.one_of({1.0F, 0.5F}), .b_scale = draw.one_of({1.0F, -2.0F})};
-    if (draw.flag()) options.epilogue = {Activation{abs}};
+    if (draw.integer(0, 3) == 3) options.epilogue = {Activation{abs}};
     const auto out = run_checked({a, b}, {{y}},
                                  [&](const Views& in, const Views& to) { binary(kind, in[0], in[1], to[0], options); });
     const Array exact = mapped(shape, [&](const Dims& i) {
@@ -192,7 +205,7 @@ TEST(Elementwise, SumsAnyNumberOfTermsOfWhichAnyMayBeTheOutput) {
   check_property(80, [](Draw& draw) {
     Tensors tensors(draw, 3000);
     std::vector<Input> inputs;
-    for (int64_t left = draw.one_of({1, 2, 3, 5, 6, 11, 70}); left > 0; --left) {
+    for (int64_t left = draw.one_of({1, 2, 3, 4, 5, 6, 11, 70}); left > 0; --left) {
       inputs.push_back(draw.integer(0, 3) == 3 ? tensors.broadcast() : tensors.whole());
     }
     const int64_t own = draw.integer(0, std::ssize(inputs) - 1);
@@ -230,11 +243,16 @@ TEST(Elementwise, WritesAnOutputThatIsLargerThanTheCaches) {
   constexpr int64_t count = int64_t{13} << 20;
   std::vector<float> a(count);
   std::vector<float> room(count + 16);
-  for (int64_t i = 0; i < count; ++i) a[i] = static_cast<float>(i % 1009);
+  for (int64_t i = 0; i < count; ++i) a[i] = static_cast<float>(i % 1009 - 500);
   float* const y = room.data() + -reinterpret_cast<std::uintptr_t>(room.data()) % 64 / sizeof(float);
   const float one = 1;
-  binary(Binary::add, ConstView(a.data(), {count}), ConstView(&one, {1}), View(y, {count}));
-  EXPECT_TRUE(std::equal(a.begin(), a.end(), y, [](float before, float after) { return after == before + 1; }));
+  const auto gives = [&](auto formula) {
+    return std::equal(a.begin(), a.end(), y, [&](float before, float after) { return after == formula(before); });
+  };
+  binary(Binary::maximum, ConstView(a.data(), {count}), ConstView(&one, {1}), View(y, {count}));
+  EXPECT_TRUE(gives([](float x) { return std::max(x, 1.0F); }));
+  activation({relu}, ConstView(a.data(), {count}), View(y, {count}));
+  EXPECT_TRUE(gives([](float x) { return std::max(x, 0.0F); }));
 }
 
 TEST(Elementwise, RefusesWithTheReason) {

@@ -15,15 +15,6 @@ struct Run {
   int64_t ahead_bytes;
 };
 
-/// Whether a step is an activation or a gradient that costs more than a call. The epilogue keeps the rest in registers.
-TENON_INLINE bool is_long(const Formula& step) {
-  if (step.kind == Formula::activation) {
-    return step.formula != Activation::relu && step.formula != Activation::linear && step.formula != Activation::clip;
-  }
-  return (step.kind == Formula::gradient || step.kind == Formula::gradient_from_output) &&
-         step.formula != Activation::relu;
-}
-
 /// Applies a step that `is_long`.
 void activate(const Formula& step, const Run& run);
 

@@ -16,6 +16,15 @@ struct Formula {
   float beta;   ///< An activation's; or the zero point of what is accumulated.
 };
 
+/// Whether a step is an activation or a gradient that costs more than a call. The epilogue keeps the rest in registers.
+[[gnu::always_inline]] inline bool is_long(const Formula& step) {
+  if (step.kind == Formula::activation) {
+    return step.formula != Activation::relu && step.formula != Activation::linear && step.formula != Activation::clip;
+  }
+  return (step.kind == Formula::gradient || step.kind == Formula::gradient_from_output) &&
+         step.formula != Activation::relu;
+}
+
 /// A step over one plane. It has no initialisers, so that a long array of them costs nothing.
 struct PlaneStep : Formula {
   const void* operand;

@@ -170,11 +170,10 @@ TENON_INLINE void map_rows(const Tile& tile, Formula formula, Streams... streams
 template <class... Ports, class Formula>
 TENON_INLINE void map_tile(const Tile& tile, Formula formula) {
   [&]<int... operand>(std::integer_sequence<int, operand...>) __attribute__((always_inline)) {
-    if (tile.uniform) {
-      map_rows(tile, formula, Stream<Ports, true>(tile, operand)...);
-    } else {
-      map_rows(tile, formula, Stream<Ports, false>(tile, operand)...);
+    if constexpr (((Ports::role == Role::parameter || Ports::role == Role::sum) || ...)) {
+      if (tile.uniform) return map_rows(tile, formula, Stream<Ports, true>(tile, operand)...);
     }
+    map_rows(tile, formula, Stream<Ports, false>(tile, operand)...);
   }
   (std::make_integer_sequence<int, sizeof...(Ports)>{});
 }

@@ -4,6 +4,7 @@ namespace tenon::cpu::TENON_TARGET {
 
 extern const AdamKernels adam_kernels;
 extern const CopyKernels copy_kernels;
+extern const ElementwiseKernels elementwise_kernels;
 extern const EpilogueKernels epilogue_kernels;
 extern const GetitemKernels getitem_kernels;
 extern const LrnKernels lrn_kernels;
@@ -17,6 +18,7 @@ extern const WindowKernels window_kernels;
 extern constinit const Kernels table{
     .adam = adam_kernels,
     .copy = copy_kernels,
+    .elementwise = elementwise_kernels,
     .epilogue = epilogue_kernels,
     .getitem = getitem_kernels,
     .lrn = lrn_kernels,

@@ -66,14 +66,16 @@ void solve_fused_eltwise(Problem& problem) {
 }
 
 void solve_binary(Problem& problem) {
-  const Dims dims = draw_image();
+  const Tag tag = draw_layout();
+  Dims dims = draw_image();
+  // Where blocks are padded, oneDNN may write past the end of dst.
+  if (tag != Tag::nchw && tag != Tag::nhwc) dims[1] = one_of({16, 32});
   Dims operand_dims = dims;
   const int mask = one_of({15, 15, 0, 2, 3, 13});
   for (int axis = 0; axis < 4; ++axis) operand_dims[axis] = (mask >> axis & 1) != 0 ? dims[axis] : 1;
   auto formula = static_cast<algorithm>(draw(dnnl_binary_add, dnnl_binary_ne));
   if (formula == algorithm::binary_div) formula = algorithm::binary_sub;  // The data has zeros.
   const Type type = one_of({Type::f32, Type::f32, Type::bf16, Type::s8, Type::u8});
-  const Tag tag = draw_layout();
   const Desc a(dims, type, tag);
   const Desc b(operand_dims, type, mask == 15 ? tag : Tag::nchw);
   const Desc dst(dims, type, one_in(2) ? Tag::any : tag);
