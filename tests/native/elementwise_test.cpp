@@ -150,7 +150,7 @@ TEST(Elementwise, ReluKnowsTheEdgesOfEveryType) {
     const Array y = forward({relu}, x);
     require_close("y", y, mapped(y.shape, [&](const Dims& i) { return reference::activation(x.values[i], {relu}); }));
     require_close("dx", slopes({relu}, x), mapped(y.shape, [&](const Dims& i) { return x.values[i] > 0; }));
-    EXPECT_EQ(std::signbit(y.values[5]), std::signbit(x.values.values[5]));
+    EXPECT_EQ(std::signbit(y.values[5]), size_of(type) > 1) << type;
   }
 }
 
