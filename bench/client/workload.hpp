@@ -60,6 +60,7 @@ Workload sum(const Words& words);
 Workload inner_product(const Words& words);
 Workload matmul(const Words& words);
 Workload pooling(const Words& words);
+Workload norm(const Words& words);
 Workload prelu(const Words& words);
 Workload reduce(const Words& words);
 Workload reorder(const Words& words);

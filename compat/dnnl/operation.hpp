@@ -80,6 +80,8 @@ class Operation {
   /// The operation's descriptor, for kinds that have one.
   virtual const void* op_desc() const { return nullptr; }
   virtual dnnl_prop_kind_t prop_kind() const { return dnnl_prop_kind_undef; }
+  /// The answer, if any, to a query for a tensor that execution does not need.
+  virtual const Desc* undeclared_desc(dnnl_query_t /*what*/, int /*index*/) const { return nullptr; }
 
   dnnl_primitive_kind_t kind() const { return kind_; }
   dnnl_engine* engine() const { return engine_; }
@@ -137,6 +139,8 @@ SharedOperation make_binary(const void* desc, const Request& request);
 SharedOperation make_eltwise(const void* desc, const Request& request);
 SharedOperation make_inner_product(const void* desc, const Request& request);
 SharedOperation make_lrn(const void* desc, const Request& request);
+SharedOperation make_batch_normalization(const void* desc, const Request& request);
+SharedOperation make_layer_normalization(const void* desc, const Request& request);
 SharedOperation make_matmul(const void* desc, const Request& request);
 SharedOperation make_pooling(const void* desc, const Request& request);
 SharedOperation make_pooling_v2(const void* desc, const Request& request);

@@ -21,6 +21,8 @@ constexpr Family families[] = {
     {dnnl_eltwise, dnnl_query_eltwise_d, make_eltwise},
     {dnnl_inner_product, dnnl_query_inner_product_d, make_inner_product},
     {dnnl_lrn, dnnl_query_lrn_d, make_lrn},
+    {dnnl_batch_normalization, dnnl_query_batch_normalization_d, make_batch_normalization},
+    {dnnl_layer_normalization, dnnl_query_layer_normalization_d, make_layer_normalization},
     {dnnl_matmul, dnnl_query_matmul_d, make_matmul},
     {dnnl_pooling, dnnl_query_pooling_d, make_pooling},
     {dnnl_pooling_v2, dnnl_query_pooling_v2_d, make_pooling_v2},
@@ -71,7 +73,8 @@ void query(const Operation& operation, dnnl_query_t what, int index, void* resul
   const auto answer = [&]<class T>(T value) { *static_cast<T*>(result) = value; };
   if (asks_for_memory_desc(what)) {
     const Parameter* parameter = find_parameter(operation, what, index);
-    return answer(parameter != nullptr ? parameter->desc : &zero_desc);
+    const Desc* desc = parameter != nullptr ? parameter->desc : operation.undeclared_desc(what, index);
+    return answer(desc != nullptr ? desc : &zero_desc);
   }
   const Family* family = find_family(operation.kind());
   if (family != nullptr && (what == dnnl_query_op_d || what == family->query)) return answer(operation.op_desc());

@@ -9,6 +9,7 @@
 #include "tenon/inner_product.hpp"
 #include "tenon/lrn.hpp"
 #include "tenon/matmul.hpp"
+#include "tenon/norm.hpp"
 #include "tenon/pool.hpp"
 #include "tenon/prelu.hpp"
 #include "tenon/rearrange.hpp"

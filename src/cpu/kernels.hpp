@@ -4,6 +4,7 @@ namespace tenon::cpu {
 
 // Each family declares its kernels in kernels/<family>.hpp, a header that is the same for every target.
 struct AdamKernels;
+struct ChannelNormKernels;
 struct CopyKernels;
 struct ElementwiseKernels;
 struct EpilogueKernels;
@@ -13,12 +14,14 @@ struct MatrixKernels;
 struct PreluKernels;
 struct ReduceKernels;
 struct SoftmaxKernels;
+struct RowNormKernels;
 struct TileKernels;
 struct WindowKernels;
 
 /// All that one instruction set's code exports.
 struct Kernels {
   const AdamKernels& adam;
+  const ChannelNormKernels& channel_norm;
   const CopyKernels& copy;
   const ElementwiseKernels& elementwise;
   const EpilogueKernels& epilogue;
@@ -28,6 +31,7 @@ struct Kernels {
   const PreluKernels& prelu;
   const ReduceKernels& reduce;
   const SoftmaxKernels& softmax;
+  const RowNormKernels& row_norm;
   const TileKernels& tile;
   const WindowKernels& window;
 };

@@ -24,15 +24,6 @@ constexpr int64_t least_prefetched_bytes = int64_t{2} << 20;
 // The longest row that is prefetched whole during the one before it.
 constexpr int64_t prefetched_row_bytes = 4096;
 
-// Tensors that outgrow a last-level cache together are not worth keeping in it. One Intel core gains nothing from
-// bypassing the cache, so there it waits until the tensors are surely too large.
-int64_t least_streaming_bytes() {
-#if defined(__x86_64__)
-  if (__builtin_cpu_is("intel")) return int64_t{96} << 20;
-#endif
-  return int64_t{48} << 20;
-}
-
 using Operands = std::span<const TileOperand>;
 using Kernel = FunctionRef<void(const Tile&)>;
 
@@ -211,6 +202,14 @@ void write_empty_sums(Operands operands, const Context& context) {
 }
 
 }  // namespace
+
+// One Intel core gains nothing from bypassing the cache, so there it waits until the tensors are surely too large.
+int64_t least_streaming_bytes() {
+#if defined(__x86_64__)
+  if (__builtin_cpu_is("intel")) return int64_t{96} << 20;
+#endif
+  return int64_t{48} << 20;
+}
 
 void for_each_tile(const Dims& shape, Operands operands, Kernel kernel, const Context& context, int effort) {
   int64_t count = 1;

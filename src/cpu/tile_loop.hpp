@@ -14,4 +14,7 @@ namespace tenon::cpu {
 void for_each_tile(const Dims& shape, std::span<const TileOperand> operands, FunctionRef<void(const Tile&)> kernel,
                    const Context& context, int effort = 1);
 
+/// Tensors that total this much outgrow a last-level cache, and are not worth keeping in it.
+int64_t least_streaming_bytes();
+
 }  // namespace tenon::cpu

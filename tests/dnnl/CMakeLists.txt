@@ -27,7 +27,7 @@ add_test(NAME onednn.headers COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/compare
 # One C++11 source, built with each library's headers, and each build run on both libraries.
 foreach(headers IN ITEMS their our)
   set(client dnnl_client_with_${headers}_headers)
-  add_executable(${client} client/elementwise.cpp client/main.cpp client/pooling.cpp client/problem.cpp client/products.cpp client/reductions.cpp client/softmax.cpp)
+  add_executable(${client} client/elementwise.cpp client/main.cpp client/norms.cpp client/pooling.cpp client/problem.cpp client/products.cpp client/reductions.cpp client/softmax.cpp)
   set_target_properties(${client} PROPERTIES CXX_STANDARD 11)
   target_link_libraries(${client} PRIVATE ${ONEDNN_LIBRARY})
   add_test(NAME onednn.${client} COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/compare_libraries.py

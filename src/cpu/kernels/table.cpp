@@ -3,6 +3,7 @@
 namespace tenon::cpu::TENON_TARGET {
 
 extern const AdamKernels adam_kernels;
+extern const ChannelNormKernels channel_norm_kernels;
 extern const CopyKernels copy_kernels;
 extern const ElementwiseKernels elementwise_kernels;
 extern const EpilogueKernels epilogue_kernels;
@@ -12,11 +13,13 @@ extern const MatrixKernels matrix_kernels;
 extern const PreluKernels prelu_kernels;
 extern const ReduceKernels reduce_kernels;
 extern const SoftmaxKernels softmax_kernels;
+extern const RowNormKernels row_norm_kernels;
 extern const TileKernels tile_kernels;
 extern const WindowKernels window_kernels;
 
 extern constinit const Kernels table{
     .adam = adam_kernels,
+    .channel_norm = channel_norm_kernels,
     .copy = copy_kernels,
     .elementwise = elementwise_kernels,
     .epilogue = epilogue_kernels,
@@ -26,6 +29,7 @@ extern constinit const Kernels table{
     .prelu = prelu_kernels,
     .reduce = reduce_kernels,
     .softmax = softmax_kernels,
+    .row_norm = row_norm_kernels,
     .tile = tile_kernels,
     .window = window_kernels,
 };

@@ -35,6 +35,7 @@ memory random_memory(const Desc& desc, float step = 1);
 
 void show_elementwise();
 void show_pooling();
+void show_norms();
 void show_products();
 void show_reductions();
 void show_softmaxes();

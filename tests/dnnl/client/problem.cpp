@@ -123,6 +123,12 @@ void Problem::draw_post_ops(const Dims& dst, Type type) {
   for (int left = one_of({0, 1, 1, 2, 3}); left > 0; --left) one_in(2) ? draw_eltwise(left) : draw_binary(dst);
 }
 
+void Problem::show_values(const std::vector<float>& values, double tolerance) const {
+  std::cout << words_.str() << " ~ " << tolerance;
+  for (const float value : values) std::cout << ' ' << value;
+  std::cout << '\n';
+}
+
 primitive_attr Problem::attr() {
   attr_.set_post_ops(steps_);
   return attr_;
@@ -147,10 +153,8 @@ void Problem::show(const memory& result) const {
   const Desc dst = result.get_desc();
   const memory plain = moved(result, {dst.dims(), Type::f32, Dims()});
   const double tolerance = !rounds_ ? 0 : is_integer(dst.data_type()) ? 1 : dst.data_type() == Type::bf16 ? 1e-2 : 1e-4;
-  std::cout << words_.str() << " ~ " << tolerance;
   const auto* values = static_cast<const float*>(plain.get_data_handle());
-  for (memory::dim i = 0; i < count_of(dst.dims()); ++i) std::cout << ' ' << values[i];
-  std::cout << '\n';
+  show_values({values, values + count_of(dst.dims())}, tolerance);
 }
 
 }  // namespace client

@@ -35,6 +35,9 @@ class Problem {
   /// For an operation whose own formula rounds.
   void allow_rounding() { rounds_ = true; }
 
+  /// Prints the results of a problem that ran its own primitives.
+  void show_values(const std::vector<float>& values, double tolerance) const;
+
   /// Runs `pd` on random data in these layouts, or for `any` in the ones that it chose, and prints dst.
   void run(const primitive_desc_base& pd, const std::vector<std::pair<int, Desc>>& tensors);
   void show(const memory& result) const;

@@ -17,6 +17,7 @@ extern "C" {
 #include "oneapi/dnnl/c/gemm.h"
 #include "oneapi/dnnl/c/lrn.h"
 #include "oneapi/dnnl/c/memory.h"
+#include "oneapi/dnnl/c/normalization.h"
 #include "oneapi/dnnl/c/operations.h"
 #include "oneapi/dnnl/c/pooling.h"
 #include "oneapi/dnnl/c/primitives.h"

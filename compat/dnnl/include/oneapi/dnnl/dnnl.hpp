@@ -10,6 +10,7 @@
 #include "oneapi/dnnl/cpp/inner_product.hpp"
 #include "oneapi/dnnl/cpp/lrn.hpp"
 #include "oneapi/dnnl/cpp/matmul.hpp"
+#include "oneapi/dnnl/cpp/normalization.hpp"
 #include "oneapi/dnnl/cpp/pooling.hpp"
 #include "oneapi/dnnl/cpp/prelu.hpp"
 #include "oneapi/dnnl/cpp/rearrange.hpp"

@@ -126,7 +126,7 @@ struct forward_pd : public primitive_desc {
   forward_pd(dnnl_primitive_desc_t pd) : primitive_desc(pd, kind, direction, other_direction) {}
 };
 
-template <class Desc, class Forward, primitive::kind kind, prop_kind direction>
+template <class Desc, class Forward, primitive::kind kind, prop_kind direction, prop_kind other_direction = direction>
 struct backward_pd : public primitive_desc {
   using Hint = typename Forward::primitive_desc;
 
@@ -136,7 +136,7 @@ struct backward_pd : public primitive_desc {
   backward_pd(const Desc& desc, const primitive_attr& attr, const engine& on, const Hint& hint,
               bool allow_empty = false)
       : primitive_desc(&desc.data, &attr, on, hint.get(), allow_empty) {}
-  backward_pd(dnnl_primitive_desc_t pd) : primitive_desc(pd, kind, direction, direction) {}
+  backward_pd(dnnl_primitive_desc_t pd) : primitive_desc(pd, kind, direction, other_direction) {}
 };
 
 }  // namespace detail

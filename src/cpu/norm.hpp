@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/math.hpp"
+#include "tenon/detail/norm.hpp"
+#include "tenon/detail/scratch.hpp"
+
+namespace tenon::cpu {
+
+using detail::Norm;
+
+/// Runs a checked normalisation.
+void normalize(const Norm& norm);
+
+// Its two drivers, for an `x` that is not empty: batch and group norm, then layer and RMS norm.
+void normalize_channels(const Norm& norm);
+void normalize_rows(const Norm& norm);
+
+/// The `count` values of `view` as row-major floats, copied only if they must be. Without a view, all are `absent`.
+const float* floats_of(const ConstView* view, int64_t count, float absent, detail::Scratch& scratch);
+
+/// Writes row-major `values` to `output`, if there is one.
+void write_floats(const float* values, const ConstView* output);
+
+/// Adds up `parts` runs of `count` terms, which it spoils, and writes or adds the totals to `gradient`, if there is
+/// one.
+void write_gradient(float* terms, int64_t parts, int64_t count, const View* gradient, bool accumulate);
+
+}  // namespace tenon::cpu
