@@ -96,6 +96,7 @@ class Panels::Worker {
       homes[i] = const_cast<void*>(advance(view->data(), offset * size_of(view->type())));
       panel.data[i] = copiers_[i] ? buffers_[i] : homes[i];
       panel.steps[i] = copiers_[i] ? count : outer.strides[i];
+      if (along() && panel.length < panels_.line_.size) panel.steps[i] = count;  // The next piece is worth prefetching.
       if (i > 0 && copiers_[i])
         (*copiers_[i])({runs, count, homes[i], outer.strides[i], inner.strides[i], buffers_[i], count, 1});
     }

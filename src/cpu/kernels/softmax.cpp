@@ -1,16 +1,11 @@
 #include "cpu/kernels/softmax.hpp"
 
 #include "cpu/kernels/line_group.hpp"
+#include "cpu/simd/decay.hpp"
 #include "cpu/simd/elementary.hpp"
 
 namespace tenon::cpu::TENON_TARGET {
 namespace {
-
-/// exp(x) for x <= 0, or 0 where that is subnormal. Its relative error is under (4 + 2 |x|) * 2^-24.
-TENON_INLINE F32 decay(F32 x) {
-  const F32 power = x * 1.44269504F;
-  return select(power < -126.0F, F32{}, rough_exp2(power));
-}
 
 // The pass that takes the exponentials is the only one that is bound by arithmetic, so it does all the prefetching.
 template <Grain grain, class T>
