@@ -23,7 +23,7 @@ constexpr int64_t batch_elements = 16384;
 constexpr int64_t staged_batch_elements = 2048;
 
 // A run of fewer elements leaves so much of a vector empty that transposing pays.
-constexpr int64_t least_run = 5;
+constexpr int64_t least_run = 13;
 
 constexpr int64_t floats_per_line = cache_line / sizeof(float);
 
@@ -96,7 +96,6 @@ class Panels::Worker {
       homes[i] = const_cast<void*>(advance(view->data(), offset * size_of(view->type())));
       panel.data[i] = copiers_[i] ? buffers_[i] : homes[i];
       panel.steps[i] = copiers_[i] ? count : outer.strides[i];
-      if (along() && panel.length < panels_.line_.size) panel.steps[i] = count;  // The next piece is worth prefetching.
       if (i > 0 && copiers_[i])
         (*copiers_[i])({runs, count, homes[i], outer.strides[i], inner.strides[i], buffers_[i], count, 1});
     }

@@ -1,5 +1,8 @@
 #include "reference/softmax.hpp"
 
+#include <bit>
+#include <utility>
+
 #include "checks/rounding.hpp"
 #include "framework/property.hpp"
 #include "support/harness.hpp"
@@ -72,6 +75,16 @@ TEST(Softmax, MatchesTheReferenceOnAnyAxisLayoutsAndTypes) {
   });
 }
 
+TEST(Softmax, MatchesTheReferenceOnDenseRowsOfEveryKindOfLength) {
+  for (const Type type : {Type::f32, Type::bf16}) {
+    for (const Dims& shape : {Dims{150, 10}, {37, 21}, {19, 128}, {11, 467}, {2, 4131}}) {
+      const Layout layout(type, shape);
+      const Input x{layout, logits_of(shape, type, 1)}, dy{layout, random_integers(shape, -3, 3, 2)};
+      for (const bool logarithm : {false, true}) EXPECT_NO_THROW(check_both_directions(x, layout, dy, 1, logarithm));
+    }
+  }
+}
+
 TEST(Softmax, ScalesIntoAndOutOfEightBits) {
   check_property(50, [](Draw& draw) {
     const Problem problem(draw);
@@ -122,6 +135,12 @@ TEST(Softmax, KeepsMasksAndNanToTheirOwnLines) {
       require_close("y", forward(x, x.layout, 1, false), {{5, 2}, {1, 0, 0, 1, NAN, NAN, NAN, NAN, NAN, NAN}}));
   EXPECT_NO_THROW(require_close("log y", forward(x, x.layout, 1, true),
                                 {{5, 2}, {0, -inf, -inf, 0, NAN, NAN, NAN, NAN, NAN, NAN}}));
+}
+
+TEST(Softmax, KeepsANanScaleWhateverItsPayload) {
+  const Input x{Layout(Type::bf16, {70}), {{70}, 1.0}};
+  for (const bool logarithm : {false, true})
+    EXPECT_NO_THROW(require_close("y", forward(x, x.layout, 0, logarithm, std::bit_cast<float>(~0U)), {{70}, NAN}));
 }
 
 TEST(Softmax, KeepsItsRelativeErrorDownToTheLeastNormalNumber) {

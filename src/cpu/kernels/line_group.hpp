@@ -14,7 +14,7 @@ template <class T>
 struct Runs {
   T* data;
   int64_t step;
-  int64_t ahead;  ///< The elements from this group to the next.
+  int64_t ahead;  ///< The elements from this group to the next, or 0 if L1 has no room for that.
 };
 
 /// One value for each line of a group.
@@ -22,13 +22,32 @@ struct PerLine {
   alignas(64) float values[group_lines];
 };
 
+/// The place of a vector that is not in a block.
+inline constexpr int alone = -1;
+
+// Widening and narrowing bf16 needs no shuffle if two vectors take the even and the odd elements of one register.
+// Along a line the order does not matter, so blocks do that.
+template <class T>
+inline constexpr bool comes_in_pairs = std::is_same_v<std::remove_const_t<T>, BFloat16>;
+
+inline constexpr uint32_t high_half = 0xffff0000;
+
+/// Rounds to nearest even. The low half of a NaN must be zero, as it is for any that comes from bf16 or from
+/// arithmetic.
+TENON_INLINE void store_pair(BFloat16* to, F32 even, F32 odd) {
+  const auto high = bits_as<Words>(bits_as<U32>(even) >> 16 | (bits_as<U32>(odd) & high_half));
+  const auto low = bits_as<Words>((bits_as<U32>(even) & ~high_half) | bits_as<U32>(odd) << 16);
+  const Words rounded = (low | (high & 1)) > 0x8000 ? high + 1 : high;
+  __builtin_memcpy(to, &rounded, sizeof rounded);
+}
+
 /// One vector of a group: `offset` elements into a run.
 template <Grain grain, class Extent>
 struct Spot {
   int64_t run;
   int64_t offset;
   Extent extent;
-  bool starts_block;
+  int place;  ///< In its block.
 
   template <class T>
   TENON_INLINE T* in(Runs<T> runs) const {
@@ -37,6 +56,14 @@ struct Spot {
 
   template <class T>
   TENON_INLINE F32 operator()(Runs<T> runs) const {
+    if constexpr (comes_in_pairs<T>) {
+      static_assert(grain == Grain::along);
+      if (place != alone) {
+        U32 pair;
+        __builtin_memcpy(&pair, in(runs)-place % 2 * lanes, sizeof pair);
+        return bits_as<F32>(place % 2 == 0 ? pair << 16 : pair & high_half);
+      }
+    }
     return load(in(runs), extent);
   }
 
@@ -48,8 +75,9 @@ struct Spot {
   /// Asks for this place in the group that is `groups` further on.
   template <class T>
   TENON_INLINE void prefetch(Runs<T> runs, int groups) const {
-    constexpr int elements = std::is_same_v<Extent, Whole> ? block_elements : lanes;
-    if (starts_block) prefetch_run<elements>(in(runs), groups * runs.ahead * int64_t{sizeof(T)});
+    const int64_t bytes = groups * runs.ahead * int64_t{sizeof(T)};
+    if (place == 0) prefetch_run<block_elements>(in(runs), bytes);
+    if (place == alone) prefetch_run<lanes>(in(runs), bytes);
   }
 };
 
@@ -92,6 +120,7 @@ class LineGroup {
         most_(along ? min(max(group_elements / length_, 1), lanes) : block_elements),
         lines_(min(most_, panel.lines)) {}
 
+  TENON_INLINE bool stays_in_l1() const { return !along || length_ <= group_elements; }
   TENON_INLINE bool exists() const { return lines_ > 0; }
   TENON_INLINE void next() {
     first_ += lines_;
@@ -102,7 +131,7 @@ class LineGroup {
   TENON_INLINE Runs<T> operand(int index) const {
     const int64_t step = panel_.steps[index];
     const int64_t line_step = along ? step : 1;
-    return {static_cast<T*>(panel_.data[index]) + first_ * line_step, step, most_ * line_step};
+    return {static_cast<T*>(panel_.data[index]) + first_ * line_step, step, stays_in_l1() ? most_ * line_step : 0};
   }
 
   /// Memory for a value of each element. Its runs are padded to whole vectors.
@@ -141,7 +170,7 @@ class LineGroup {
       for_statistics([&](int64_t i) TENON_LAMBDA {
         const Part part = rest(i, lines_);
         F32 total = start;
-        for (int64_t run = 0; run < length_; ++run) total = Fold::of(total, term(PartSpot{run, i, part, true}));
+        for (int64_t run = 0; run < length_; ++run) total = Fold::of(total, term(PartSpot{run, i, part, alone}));
         store(result.values + i, total);
       });
     }
@@ -158,12 +187,17 @@ class LineGroup {
       for (; i + block_elements <= count; i += block_elements) {
         F32 block[block_vectors];
         TENON_UNROLL
-        for (int v = 0; v < block_vectors; ++v) block[v] = formula(WholeSpot{run, i + v * lanes, {}, v == 0});
-        store_block(to + i, block);
+        for (int v = 0; v < block_vectors; ++v) block[v] = formula(WholeSpot{run, i + v * lanes, {}, v});
+        if constexpr (comes_in_pairs<T>) {
+          store_pair(to + i, block[0], block[1]);
+          store_pair(to + i + 2 * lanes, block[2], block[3]);
+        } else {
+          store_block(to + i, block);
+        }
       }
 #pragma GCC unroll 1
-      for (; i + lanes <= count; i += lanes) store(to + i, formula(WholeSpot{run, i, {}, false}));
-      if (i < count) store(to + i, formula(PartSpot{run, i, Part(count - i), true}), Part(count - i));
+      for (; i + lanes <= count; i += lanes) store(to + i, formula(WholeSpot{run, i, {}, alone}));
+      if (i < count) store(to + i, formula(PartSpot{run, i, Part(count - i), alone}), Part(count - i));
     }
   }
 
@@ -173,8 +207,7 @@ class LineGroup {
   template <class Fold, class Term>
   TENON_INLINE static void fold_block(int64_t run, int64_t i, F32 (&totals)[block_vectors], Term term) {
     TENON_UNROLL
-    for (int v = 0; v < block_vectors; ++v)
-      totals[v] = Fold::of(totals[v], term(WholeSpot{run, i + v * lanes, {}, v == 0}));
+    for (int v = 0; v < block_vectors; ++v) totals[v] = Fold::of(totals[v], term(WholeSpot{run, i + v * lanes, {}, v}));
   }
 
   template <class Fold, class Term>
@@ -190,7 +223,7 @@ class LineGroup {
 #pragma GCC unroll 1
     for (; i < length_; i += lanes) {
       const Part part = rest(i, length_);
-      total = select(lane_numbers() < part.count, Fold::of(total, term(PartSpot{run, i, part, true})), total);
+      total = select(lane_numbers() < part.count, Fold::of(total, term(PartSpot{run, i, part, alone})), total);
     }
     return total;
   }

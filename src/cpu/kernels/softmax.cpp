@@ -7,6 +7,8 @@
 namespace tenon::cpu::TENON_TARGET {
 namespace {
 
+TENON_INLINE F32 without_payload(F32 x) { return select(is_nan(x), splat(not_a_number), x); }
+
 // The pass that takes the exponentials is the only one that is bound by arithmetic, so it does all the prefetching.
 template <Grain grain, class T>
 void forward(const Panel& panel) {
@@ -15,7 +17,10 @@ void forward(const Panel& panel) {
   for (LineGroup<grain> group(panel); group.exists(); group.next()) {
     const Runs<const T> x = group.template operand<const T>(1);
     const Runs<const T> written = pass == Pass::measure ? x : group.template operand<const T>(0);
-    const Runs<float> powers = group.work();
+    // Long lines keep their powers in the output if it can hold them, which spares the cache a third stream.
+    const bool in_output =
+        std::is_same_v<T, float> && !group.stays_in_l1() && !panel.logarithm && pass != Pass::measure;
+    const Runs<float> powers = in_output ? group.template operand<float>(0) : group.work();
 
     if (pass == Pass::apply) {
       group.read(panel.peaks, peaks);
@@ -26,8 +31,9 @@ void forward(const Panel& panel) {
       group.template fold<Total>(sums, [&](auto at) TENON_LAMBDA {
         at.prefetch(x, 1);
         at.prefetch(written, 0);
+
         const F32 power = decay(at(x) - at(peaks));
-        store(at.in(powers), power);
+        in_output ? store(at.in(powers), power, at.extent) : store(at.in(powers), power);
         return power;
       });
     }
@@ -41,15 +47,16 @@ void forward(const Panel& panel) {
 
     if (panel.scales != nullptr) group.read(panel.scales, scales);
     const Runs<T> y = group.template operand<T>(0);
-    const F32 scale = splat(panel.scale);
+    const F32 scale = without_payload(splat(panel.scale));
     if (panel.logarithm) {
       group.for_statistics([&](int64_t i) TENON_LAMBDA { store(sums.values + i, log(load(sums.values + i))); });
       group.map(y, [&](auto at) TENON_LAMBDA { return (at(x) - at(peaks) - at(sums)) * scale; });
     } else {
       group.for_statistics([&](int64_t i) TENON_LAMBDA {
-        store(scales.values + i, (panel.scales != nullptr ? load(scales.values + i) : scale) / load(sums.values + i));
+        store(scales.values + i,
+              (panel.scales != nullptr ? without_payload(load(scales.values + i)) : scale) / load(sums.values + i));
       });
-      group.map(y, [&](auto at) TENON_LAMBDA { return load(at.in(powers)) * at(scales); });
+      group.map(y, [&](auto at) TENON_LAMBDA { return at(powers) * at(scales); });
     }
   }
 }

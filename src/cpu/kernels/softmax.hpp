@@ -17,7 +17,7 @@ enum class Grain {
 /// A kernel takes at most this many lines at a time, and no more than fit `group_elements` if they lie `along`.
 inline constexpr int64_t group_lines = 64;
 /// The passes over this many elements stay in L1.
-inline constexpr int64_t group_elements = 2048;
+inline constexpr int64_t group_elements = 4096;
 
 enum class Pass {
   whole,    ///< Finds the statistics and writes the output.
