@@ -181,6 +181,7 @@ class LineGroup {
   TENON_INLINE void map(Runs<T> output, Formula formula) const {
     const int64_t runs = along ? lines_ : length_;
     const int64_t count = along ? length_ : lines_;
+    const Part tail(count & (lanes - 1));
     for (int64_t run = 0; run < runs; ++run) {
       T* const to = output.data + run * output.step;
       int64_t i = 0;
@@ -197,7 +198,7 @@ class LineGroup {
       }
 #pragma GCC unroll 1
       for (; i + lanes <= count; i += lanes) store(to + i, formula(WholeSpot{run, i, {}, alone}));
-      if (i < count) store(to + i, formula(PartSpot{run, i, Part(count - i), alone}), Part(count - i));
+      if (tail.count > 0) store(to + i, formula(PartSpot{run, i, tail, alone}), tail);
     }
   }
 
@@ -221,11 +222,10 @@ class LineGroup {
       total = Fold::of(Fold::of(totals[0], totals[1]), Fold::of(totals[2], totals[3]));
     }
 #pragma GCC unroll 1
-    for (; i < length_; i += lanes) {
-      const Part part = rest(i, length_);
-      total = select(lane_numbers() < part.count, Fold::of(total, term(PartSpot{run, i, part, alone})), total);
-    }
-    return total;
+    for (; i + lanes <= length_; i += lanes) total = Fold::of(total, term(WholeSpot{run, i, {}, alone}));
+    const Part tail(length_ & (lanes - 1));
+    if (tail.count == 0) return total;
+    return select(lane_numbers() < tail.count, Fold::of(total, term(PartSpot{run, i, tail, alone})), total);
   }
 
   const Panel& panel_;

@@ -20,7 +20,7 @@ TENON_INLINE F32 decay(F32 x) {
   // The sum ends in the exponent field of 2^floor(power), which is 0 where that is subnormal.
   constexpr float bias = rounding_bias + 127;
   const F32 bounded = at_least(power, splat(-126.5F));
-  const F32 field = bounded - 0.5F + bias;
+  const F32 field = bounded - 0.49999997F + bias;  // Just under a half, so that exp(0) is exactly 1.
   return exp2_of_fraction(bounded - (field - bias)) * bits_as<F32>(bits_as<U32>(field) << 23);
 #endif
 }
