@@ -201,6 +201,22 @@ TEST(Elementwise, BinaryOperatorsBroadcastScaleAndFuse) {
   });
 }
 
+TEST(Elementwise, RoundsBf16OnceAndKeepsNaNInItsLane) {
+  const Dims shape = {3, 331};
+  Input a = {{Type::bf16, shape}, random_reals(shape, Type::bf16, 1)};
+  for (const int position : {4, 41, 500}) a.values.values[position] = NAN;
+  for (const Dims& sizes : {shape, Dims{3, 1}}) {
+    const Input b = {{Type::bf16, sizes}, random_reals(sizes, Type::bf16, 2)};
+    for (const Binary::Kind kind : {Binary::add, Binary::multiply}) {
+      const auto out = run_checked({a, b}, {{a.layout}},
+                                   [&](const Views& in, const Views& to) { binary(kind, in[0], in[1], to[0]); });
+      const Array exact =
+          mapped(shape, [&](const Dims& i) { return reference::binary(a.values[i], kind, b.values[i]); });
+      require_close("y", out[0], rounded(rounded(exact, Type::f32), Type::bf16));
+    }
+  }
+}
+
 TEST(Elementwise, SumsAnyNumberOfTermsOfWhichAnyMayBeTheOutput) {
   check_property(80, [](Draw& draw) {
     Tensors tensors(draw, 3000);

@@ -26,8 +26,34 @@ using Sum = Port<Role::sum, float>;
 template <class T>
 using Lanes = Vector<std::conditional_t<std::is_same_v<T, int32_t>, int32_t, float>>;
 
+/// Whether a block may come to the formula as its even elements and its odd ones, which spares bf16 every shuffle.
+template <bool uniform_tile, class... Ports>
+inline constexpr bool in_pairs =
+    ((std::is_same_v<typename Ports::Element, BFloat16> || (uniform_tile && Ports::role == Role::parameter)) && ...);
+
+/// Stores `block` as `store_block` does, where its vectors hold even and odd elements in turn.
+TENON_INLINE void store_pairs(BFloat16* to, const F32 (&block)[block_vectors], bool streaming) {
+  TENON_UNROLL
+  for (int v = 0; v < block_vectors; v += 2) {
+    U32 even = bits_as<U32>(block[v]);
+    U32 odd = bits_as<U32>(block[v + 1]);
+    if (any_nan(block[v], block[v + 1])) [[unlikely]] {
+      even = bits_as<U32>(from_bf16(to_bf16(block[v])));
+      odd = bits_as<U32>(from_bf16(to_bf16(block[v + 1])));
+    }
+    const Words high = bits_as<Words>(even >> 16 | (odd & 0xffff0000));
+    const Words low = bits_as<Words>((even & 0xffff) | odd << 16);
+    const I32 bits = bits_as<I32>((low | (high & 1)) > 0x8000 ? high + 1 : high);
+    if (streaming) {
+      stream_raw(to + v * lanes, bits);
+    } else {
+      __builtin_memcpy(static_cast<void*>(to + v * lanes), &bits, sizeof bits);
+    }
+  }
+}
+
 /// Moves one operand between a tile's rows and `values`, which the formula reads or sets.
-template <class P, bool uniform_tile>
+template <class P, bool uniform_tile, bool paired = false>
 class Stream {
   using T = typename P::Element;
   static constexpr Role role = P::role;
@@ -64,6 +90,17 @@ class Stream {
     }
   }
 
+  /// Reads vector `v` of the block at `i`.
+  TENON_INLINE void read_of_block(int64_t i, int v) {
+    if constexpr (paired && role == Role::input) {
+      U32 pairs;
+      __builtin_memcpy(&pairs, row_ + i + v / 2 * 2 * lanes, sizeof pairs);
+      values[v] = bits_as<F32>(v % 2 == 0 ? pairs << 16 : pairs & 0xffff0000);
+    } else {
+      read(i + v * lanes, Whole{}, values[v]);
+    }
+  }
+
   template <class Extent>
   TENON_INLINE void write(int64_t i, Extent extent, Lanes<T> value) {
     if constexpr (role == Role::output && std::is_same_v<T, int32_t>) {
@@ -84,7 +121,9 @@ class Stream {
   }
 
   TENON_INLINE void write_block(int64_t i, bool streaming) {
-    if constexpr (role == Role::output) {
+    if constexpr (role == Role::output && paired) {
+      store_pairs(row_ + i, values, streaming);
+    } else if constexpr (role == Role::output) {
       store_block(row_ + i, values, streaming);
     } else if constexpr (role == Role::sum && uniform) {
       held_ += (values[0] + values[1]) + (values[2] + values[3]);
@@ -125,7 +164,7 @@ TENON_INLINE void map_whole_vectors(int64_t length, Traffic traffic, Formula for
     (streams.template look_ahead<block_elements>(i, traffic), ...);
     TENON_UNROLL
     for (int v = 0; v < block_vectors; ++v) {
-      (streams.read(i + v * lanes, Whole{}, streams.values[v]), ...);
+      (streams.read_of_block(i, v), ...);
       formula(streams.values[v]...);
     }
     (streams.write_block(i, traffic == Traffic::streamed), ...);
@@ -171,9 +210,11 @@ template <class... Ports, class Formula>
 TENON_INLINE void map_tile(const Tile& tile, Formula formula) {
   [&]<int... operand>(std::integer_sequence<int, operand...>) __attribute__((always_inline)) {
     if constexpr (((Ports::role == Role::parameter || Ports::role == Role::sum) || ...)) {
-      if (tile.uniform) return map_rows(tile, formula, Stream<Ports, true>(tile, operand)...);
+      constexpr bool paired = in_pairs<true, Ports...>;
+      if (tile.uniform) return map_rows(tile, formula, Stream<Ports, true, paired>(tile, operand)...);
     }
-    map_rows(tile, formula, Stream<Ports, false>(tile, operand)...);
+    constexpr bool all_paired = in_pairs<false, Ports...>;
+    map_rows(tile, formula, Stream<Ports, false, all_paired>(tile, operand)...);
   }
   (std::make_integer_sequence<int, sizeof...(Ports)>{});
 }
