@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/threads.hpp"
 #include "cpu/chain.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/kernels/elementwise.hpp"
@@ -18,51 +19,45 @@ TileOperand data_operand(const ConstView& tensor, Role role) { return {&tensor, 
 
 bool try_kernel(TileKernel kernel, std::initializer_list<TileOperand> operands, const Context& context) {
   const TileOperand& output = *operands.begin();
-  const auto differs = [&](const TileOperand& operand) { return operand.type != output.type; };
+  const auto differs = [&](const TileOperand& operand) {
+    return operand.role == Role::input && operand.type != output.type;
+  };
   if (kernel == nullptr || std::ranges::any_of(operands, differs)) return false;
   for_each_tile(output.view->shape(), operands, kernel, context);
   return true;
 }
 
-bool try_weighted(ElementwiseKernels::Weighted kernel, std::span<const TileOperand> operands, const float* weights,
-                  const Context& context) {
-  const TileOperand& output = operands[0];
-  const auto differs = [&](const TileOperand& operand) {
-    return operand.role == Role::input && operand.type != output.type;
-  };
-  if (kernel == nullptr || std::ranges::any_of(operands, differs)) return false;
-  for_each_tile(
-      output.view->shape(), operands, [&](const Tile& tile) { kernel(tile, weights); }, context);
-  return true;
+bool try_binary(Binary::Kind kind, const ConstView& a, const ConstView& b, const View& y, const Context& context) {
+  const bool commutes = kind == Binary::add || kind == Binary::multiply;
+  if (commutes && a.count() < b.count()) return try_binary(kind, b, a, y, context);
+  const TileOperand second = b.count() < y.count() ? TileOperand{&b, Role::parameter} : data_operand(b, Role::input);
+  return try_kernel(kernels().elementwise.binary(kind, y.type(), second.role),
+                    {data_operand(y, Role::output), data_operand(a, Role::input), second}, context);
 }
 
-// These operators commute, so the broadcast side can always come second.
-bool try_arithmetic(Binary::Kind kind, const ConstView& a, const ConstView& b, const View& y,
-                    const BinaryOptions& options) {
-  if (kind != Binary::add && kind != Binary::subtract && kind != Binary::multiply) return false;
-  float weights[] = {options.a_scale, kind == Binary::subtract ? -options.b_scale : options.b_scale};
-  TileOperand operands[] = {data_operand(y, Role::output), data_operand(a, Role::input), data_operand(b, Role::input)};
-  if (a.count() < b.count()) {
-    std::swap(operands[1], operands[2]);
-    std::swap(weights[0], weights[1]);
-  }
-  TileOperand& second = operands[2];
-  if (second.view->count() < y.count()) second = {second.view, Role::parameter};
-  const auto find = kind == Binary::multiply ? kernels().elementwise.multiply : kernels().elementwise.add;
-  return try_weighted(find(y.type(), second.role), operands, weights, options.context);
-}
-
+// Terms that lie as `y` does, with no gaps, are not bound by the number of operands that the tile loop takes.
 bool try_sum(std::span<const Term> terms, const View& y, const Context& context) {
-  if (terms.size() >= max_loop_operands) return false;
-  TileOperand operands[max_loop_operands] = {data_operand(y, Role::output)};
-  float weights[max_loop_operands];
-  for (std::size_t i = 0; i < terms.size(); ++i) {
-    if (terms[i].x.count() < y.count()) return false;
-    operands[i + 1] = data_operand(terms[i].x, Role::input);
-    weights[i] = terms[i].weight;
+  const ElementwiseKernels::SumKernel kernel = kernels().elementwise.sum(y.type());
+  const int64_t count = y.count();
+  if (kernel == nullptr || count == 0) return false;
+  const int64_t size = size_of(y.type());
+  detail::Scratch scratch;
+  auto* const starts = scratch.take<const void*>(std::ssize(terms));
+  auto* const weights = scratch.take<float>(std::ssize(terms));
+  DenseSum sum = {0, starts, weights, nullptr};
+  for (const auto& [x, weight] : terms) {
+    const LoopPlan plan = plan_loops(y.shape(), {&y, &x});
+    const LoopAxis& run = plan.axes[0];
+    if (x.type() != y.type() || run.size != count || run.strides[0] != 1 || run.strides[1] != 1) return false;
+    sum.y = advance(y.data(), plan.offsets[0] * size);
+    starts[sum.term_count] = advance(x.data(), plan.offsets[1] * size);
+    weights[sum.term_count++] = weight;
   }
-  return try_weighted(kernels().elementwise.sum(y.type(), std::ssize(terms)), std::span(operands, terms.size() + 1),
-                      weights, context);
+  const int threads = threads_for(context, nanoseconds_to_move(count * sizeof(float)) * sum.term_count);
+  parallel_for(threads, divide_up(count, aligned_elements), [&](int64_t begin, int64_t end) {
+    kernel(sum, begin * aligned_elements, min(end * aligned_elements, count));
+  });
+  return true;
 }
 
 }  // namespace
@@ -98,7 +93,8 @@ void activation_backward(const Activation& function, const ConstView& saved, con
 }
 
 void binary(Binary::Kind kind, const ConstView& a, const ConstView& b, const View& y, const BinaryOptions& options) {
-  if (options.epilogue.empty() && try_arithmetic(kind, a, b, y, options)) return;
+  const bool is_bare = options.a_scale == 1 && options.b_scale == 1 && options.epilogue.empty();
+  if (is_bare && try_binary(kind, a, b, y, options.context)) return;
   Chain chain(y, 2 + std::ssize(options.epilogue));
   chain.scale(options.a_scale);
   chain.append({Formula::binary, kind, 0, 0}, b, options.b_scale);

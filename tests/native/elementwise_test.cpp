@@ -190,7 +190,7 @@ TEST(Elementwise, BinaryOperatorsBroadcastScaleAndFuse) {
     const Input b = draw.flag() ? tensors.broadcast() : tensors.whole();
     const Dims shape = broadcast_shape(a.layout.shape(), b.layout.shape());
     const Layout y = shape == tensors.shape() ? tensors.layout() : draw.layout(Type::f32, shape);
-    BinaryOptions options = {.a_scale = draw.one_of({1.0F, 0.5F}), .b_scale = draw.one_of({1.0F, -2.0F})};
+    BinaryOptions options = {.a_scale = draw.one_of({1.0F, 1.0F, 0.5F}), .b_scale = draw.one_of({1.0F, 1.0F, -2.0F})};
     if (draw.integer(0, 3) == 3) options.epilogue = {Activation{abs}};
     const auto out = run_checked({a, b}, {{y}},
                                  [&](const Views& in, const Views& to) { binary(kind, in[0], in[1], to[0], options); });
@@ -238,6 +238,21 @@ TEST(Elementwise, SumsAnyNumberOfTermsOfWhichAnyMayBeTheOutput) {
       return total;
     });
     require_close("y", out[0], rounded(exact, y.layout.type()));
+  });
+}
+
+TEST(Elementwise, SumsTermsThatLieAlikeWithOneRounding) {
+  check_property(40, [](Draw& draw) {
+    const Layout layout = draw.layout(draw.one_of({Type::f32, Type::bf16, Type::f16}), draw.shape(1, 3, 2000));
+    const Array x = random_integers(layout.shape(), -99, 99, draw.seed());
+    const int64_t count = draw.integer(1, 12);
+    const auto out = run_checked({{layout, x}}, {{layout, Array(x.shape, 1.0)}}, [&](const Views& in, const Views& to) {
+      std::vector<Term> terms(count, {in[0], 3});
+      terms.push_back({to[0], -2});
+      weighted_sum(terms, to[0]);
+    });
+    const Array exact = mapped(x.shape, [&](const Dims& i) { return 3 * count * x[i] - 2; });
+    require_close("y", out[0], rounded(exact, layout.type()));
   });
 }
 

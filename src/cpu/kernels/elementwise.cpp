@@ -1,5 +1,6 @@
 #include "cpu/kernels/elementwise.hpp"
 
+#include "cpu/kernels/copy.hpp"
 #include "cpu/kernels/map.hpp"
 
 namespace tenon::cpu::TENON_TARGET {
@@ -101,53 +102,73 @@ TileKernel find_relu_backward(Type type) {
   }
 }
 
-template <class T, class... Terms>
-void sum(const Tile& tile, const float* weights) {
-  [&]<std::size_t... term>(std::index_sequence<term...>) TENON_LAMBDA {
-    const float weight[] = {weights[term]...};
-    map_tile<Output<T>, Terms...>(tile, [&](F32& y, auto... x) TENON_LAMBDA { y = (... + (weight[term] * x)); });
-  }
-  (std::index_sequence_for<Terms...>{});
+template <Binary::Kind kind, class T, class Second>
+void arithmetic(const Tile& tile) {
+  map_tile<Output<T>, Input<T>, Second>(tile, [](F32& y, F32 a, F32 b) {
+    y = kind == Binary::add ? a + b : kind == Binary::subtract ? a - b : a * b;
+  });
 }
 
 template <class T, class Second>
-void multiply(const Tile& tile, const float* weights) {
-  map_tile<Output<T>, Input<T>, Second>(tile, [a_weight = weights[0], b_weight = weights[1]](F32& y, F32 a, F32 b) {
-    y = a_weight * a * (b_weight * b);
-  });
+TileKernel find_arithmetic(Binary::Kind kind) {
+  if (kind == Binary::add) return arithmetic<Binary::add, T, Second>;
+  if (kind == Binary::subtract) return arithmetic<Binary::subtract, T, Second>;
+  return kind == Binary::multiply ? arithmetic<Binary::multiply, T, Second> : nullptr;
 }
 
-using Weighted = ElementwiseKernels::Weighted;
-
-template <class Find>
-Weighted find_for(Type type, Find find) {
+TileKernel find_binary(Binary::Kind kind, Type type, Role b) {
+  const auto find = [=]<class T>(T /*tag*/) {
+    return b == Role::input ? find_arithmetic<T, Input<T>>(kind) : find_arithmetic<T, Parameter>(kind);
+  };
   return type == Type::f32 ? find(float{}) : type == Type::bf16 ? find(BFloat16{}) : nullptr;
 }
 
-Weighted find_sum(Type type, int64_t terms) {
-  return find_for(type, [=]<class T>(T /*tag*/) -> Weighted {
-    using X = Input<T>;
-    return terms == 2 ? sum<T, X, X> : terms == 3 ? sum<T, X, X, X> : terms == 4 ? sum<T, X, X, X, X> : nullptr;
-  });
+/// The sum of `count` vectors from element `i` on, where `read(first, v)` loads one of a term's.
+template <class T, int count, class Read>
+TENON_INLINE void add_terms(const DenseSum& sum, int64_t i, F32 (&totals)[count], Read read) {
+  TENON_UNROLL
+  for (int v = 0; v < count; ++v) totals[v] = splat(-0.0F);
+  for (int64_t k = 0; k < sum.term_count; ++k) {
+    const T* const first = static_cast<const T*>(sum.terms[k]) + i;
+    const F32 weight = splat(sum.weights[k]);
+    prefetch_run<count * lanes>(first, prefetch_bytes);
+    TENON_UNROLL
+    for (int v = 0; v < count; ++v) totals[v] = fma(weight, read(first, v), totals[v]);
+  }
 }
 
-Weighted find_add(Type type, Role b) {
-  if (b == Role::input) return find_sum(type, 2);
-  return find_for(type, []<class T>(T /*tag*/) -> Weighted { return sum<T, Input<T>, Parameter>; });
+template <class T>
+void dense_sum(const DenseSum& sum, int64_t begin, int64_t end) {
+  T* const y = static_cast<T*>(sum.y);
+  int64_t i = begin;
+  for (; i + block_elements <= end; i += block_elements) {
+    prefetch_run<block_elements>(y + i, prefetch_bytes);
+    F32 totals[block_vectors];
+    if constexpr (std::is_same_v<T, BFloat16>) {
+      add_terms<T>(sum, i, totals, [](const T* first, int v) TENON_LAMBDA { return load_of_pairs(first, v); });
+      store_pairs(y + i, totals, false);
+    } else {
+      add_terms<T>(sum, i, totals, [](const T* first, int v) TENON_LAMBDA { return load(first + v * lanes); });
+      store_block(y + i, totals);
+    }
+  }
+  for (; i < end; i += lanes) {
+    const Part part(min(end - i, lanes));
+    F32 total[1];
+    add_terms<T>(sum, i, total, [=](const T* first, int /*v*/) TENON_LAMBDA { return load(first, part); });
+    store(y + i, total[0], part);
+  }
 }
 
-Weighted find_multiply(Type type, Role b) {
-  return find_for(type, [=]<class T>(T /*tag*/) -> Weighted {
-    return b == Role::input ? multiply<T, Input<T>> : multiply<T, Parameter>;
-  });
+ElementwiseKernels::SumKernel find_sum(Type type) {
+  if (type == Type::f32) return dense_sum<float>;
+  if (type == Type::bf16) return dense_sum<BFloat16>;
+  return type == Type::f16 ? dense_sum<Float16> : nullptr;
 }
 
 }  // namespace
 
-extern constinit const ElementwiseKernels elementwise_kernels{.relu = find_relu,
-                                                              .relu_backward = find_relu_backward,
-                                                              .sum = find_sum,
-                                                              .add = find_add,
-                                                              .multiply = find_multiply};
+extern constinit const ElementwiseKernels elementwise_kernels{
+    .relu = find_relu, .relu_backward = find_relu_backward, .binary = find_binary, .sum = find_sum};
 
 }  // namespace tenon::cpu::TENON_TARGET

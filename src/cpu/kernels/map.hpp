@@ -31,6 +31,13 @@ template <bool uniform_tile, class... Ports>
 inline constexpr bool in_pairs =
     ((std::is_same_v<typename Ports::Element, BFloat16> || (uniform_tile && Ports::role == Role::parameter)) && ...);
 
+/// Vector `v` of the block at `from`, whose vectors hold even and odd elements in turn.
+TENON_INLINE F32 load_of_pairs(const BFloat16* from, int v) {
+  U32 pairs;
+  __builtin_memcpy(&pairs, from + v / 2 * 2 * lanes, sizeof pairs);
+  return bits_as<F32>(v % 2 == 0 ? pairs << 16 : pairs & 0xffff0000);
+}
+
 /// Stores `block` as `store_block` does, where its vectors hold even and odd elements in turn.
 TENON_INLINE void store_pairs(BFloat16* to, const F32 (&block)[block_vectors], bool streaming) {
   TENON_UNROLL
@@ -93,9 +100,7 @@ class Stream {
   /// Reads vector `v` of the block at `i`.
   TENON_INLINE void read_of_block(int64_t i, int v) {
     if constexpr (paired && role == Role::input) {
-      U32 pairs;
-      __builtin_memcpy(&pairs, row_ + i + v / 2 * 2 * lanes, sizeof pairs);
-      values[v] = bits_as<F32>(v % 2 == 0 ? pairs << 16 : pairs & 0xffff0000);
+      values[v] = load_of_pairs(row_ + i, v);
     } else {
       read(i + v * lanes, Whole{}, values[v]);
     }
