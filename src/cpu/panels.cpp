@@ -179,7 +179,7 @@ void Panels::run(PanelKernel kernel, const Panel& formula) const {
 void Panels::run_in_pieces(PanelKernel kernel, const Panel& formula) const {
   const int64_t pieces = divide_up(line_.size, piece_length_);
   const int64_t count = lines();
-  const bool has_peaks = views_[2] == nullptr;
+  const bool has_peaks = views_[2] == nullptr;  // A gradient has a second input, and a plain sum.
   detail::Scratch scratch;
   const PieceStatistics statistics{pieces, count, has_peaks ? scratch.take<float>(pieces * count) : nullptr,
                                    scratch.take<float>(pieces * count)};

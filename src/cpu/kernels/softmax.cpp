@@ -7,6 +7,7 @@
 namespace tenon::cpu::TENON_TARGET {
 namespace {
 
+// A scale is the only source of a NaN that `store_pair` could not take.
 TENON_INLINE F32 without_payload(F32 x) { return select(is_nan(x), splat(not_a_number), x); }
 
 // The pass that takes the exponentials is the only one that is bound by arithmetic, so it does all the prefetching.
