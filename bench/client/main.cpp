@@ -42,12 +42,12 @@ class Client {
  private:
   void load(const Words& words) {
     static const std::map<std::string, Workload (*)(const Words&)> families = {
-        {"add", binary},         {"mul", binary},        {"sum", sum},         {"gelu", eltwise},
-        {"gelu_tanh", eltwise},  {"relu", eltwise},      {"sigmoid", eltwise}, {"swish", eltwise},
-        {"tanh", eltwise},       {"bnorm", norm},        {"lnorm", norm},      {"ip", inner_product},
-        {"matmul", matmul},      {"prelu", prelu},       {"reduce", reduce},   {"concat", concat},
-        {"shuffle", shuffle},    {"reorder", reorder},   {"maxpool", pooling}, {"avgpool", pooling},
-        {"nearest", resampling}, {"linear", resampling}, {"softmax", softmax}};
+        {"add", binary},        {"mul", binary},         {"sum", sum},           {"gelu", eltwise},
+        {"gelu_tanh", eltwise}, {"relu", eltwise},       {"sigmoid", eltwise},   {"swish", eltwise},
+        {"tanh", eltwise},      {"bnorm", norm},         {"lnorm", norm},        {"ip", inner_product},
+        {"matmul", matmul},     {"prelu", prelu},        {"reduce", reduce},     {"lrn", lrn},
+        {"concat", concat},     {"shuffle", shuffle},    {"reorder", reorder},   {"maxpool", pooling},
+        {"avgpool", pooling},   {"nearest", resampling}, {"linear", resampling}, {"softmax", softmax}};
     work_ = nullptr;
     try {
       workload_ = families.at(words.at(0))(words);

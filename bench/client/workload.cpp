@@ -108,7 +108,7 @@ Bound::Bound(const Workload& workload, int int8_bits) : operation_(workload.crea
   for (const int id : workload.outputs) arguments_[id] = memory(desc_of(id), engine());
   if (const memory::desc workspace = operation_.pd.workspace_desc(); workspace.get_size() > 0)
     arguments_[DNNL_ARG_WORKSPACE] = memory(workspace, engine());
-  if (workload.forward) {
+  if (workload.forward && arguments_.contains(DNNL_ARG_WORKSPACE)) {
     const Operation forward = workload.forward();
     const memory src(forward.pd.src_desc(), engine());
     inputs[DNNL_ARG_SRC] = random_values(src.get_desc(), DNNL_ARG_SRC, int8_bits);

@@ -58,6 +58,7 @@ Workload concat(const Words& words);
 Workload eltwise(const Words& words);
 Workload sum(const Words& words);
 Workload inner_product(const Words& words);
+Workload lrn(const Words& words);
 Workload matmul(const Words& words);
 Workload pooling(const Words& words);
 Workload norm(const Words& words);

@@ -23,7 +23,7 @@ constexpr int64_t box_elements = 4096;
 // A box that cuts the window's axes is this many halos long on them, in total, so that little is computed twice.
 constexpr int64_t least_halos = 32;
 // A box takes whole vectors of the innermost axis.
-constexpr int64_t run_multiple = 16;
+constexpr int64_t run_multiple = 32;
 
 /// How boxes cover one axis. Each loads the same number of positions, and stores those that it owns.
 struct Cover {
@@ -98,25 +98,50 @@ class Lrn {
       return array + margin_;
     };
     float* const x = zeros();
-    float* const dy = dy_ != nullptr ? zeros() : nullptr;
     float* const shared = dy_ != nullptr ? zeros() : nullptr;
-    float* const result = scratch.take<float>(count_);
+    float* const result = dy_ != nullptr ? zeros() : scratch.take<float>(count_);
     const auto spanned = std::count_if(covers_, covers_ + boxes_.rank, [](const Cover& c) { return c.radius > 0; });
     float* const sums[] = {spanned > 1 ? zeros() : nullptr, spanned > 2 ? zeros() : nullptr};
 
     const LrnKernels& kernel = kernels().lrn;
     LoopCursor box(boxes_, 0, begin);
-    for (int64_t i = begin; i < end; ++i, box.next()) {
+    LoopCursor next(boxes_, 0, begin + 1);
+    for (int64_t i = begin; i < end; ++i, box.next(), next.next()) {
       load(box, x_, x_operand, x);
+      Window window = window_over(x, true, sums);
+      window.upcoming[0] = upcoming(next, x_, x_operand);
       if (dy_ == nullptr) {
-        kernel.forward(window_over(x, true, sums), response_, x, result, count_);
+        window.upcoming[1] = upcoming(box, result_, result_operand);
+        kernel.forward(window, response_, x, result, count_);
       } else {
-        load(box, *dy_, dy_operand, dy);
-        kernel.split_gradient(window_over(x, true, sums), response_, x, dy, result, shared, count_);
-        kernel.join_gradient(window_over(shared, false, sums), response_, x, result, count_);
+        load(box, *dy_, dy_operand, result);
+        window.upcoming[1] = upcoming(next, *dy_, dy_operand);
+        kernel.split_gradient(window, response_, x, result, shared, count_);
+        window = window_over(shared, false, sums);
+        window.upcoming[0] = upcoming(box, result_, result_operand);
+        kernel.join_gradient(window, response_, x, result, count_);
       }
       store(box, result);
     }
+  }
+
+  /// The first element of `tensor` that `box` loads.
+  const void* start_of(const LoopCursor& box, const ConstView& tensor, Operand operand) const {
+    int64_t offset = boxes_.offsets[operand];
+    for (int i = 0; i < boxes_.rank; ++i) {
+      offset += covers_[i].first_loaded(box.coordinate(i)) * covers_[i].axis.strides[operand];
+    }
+    return advance(tensor.data(), offset * size_of(tensor.type()));
+  }
+
+  /// Only a box that is one run of memory is prefetched.
+  Upcoming upcoming(const LoopCursor& box, const ConstView& tensor, Operand operand) const {
+    int64_t run = 1;
+    for (const Cover& cover : std::span(covers_, boxes_.rank)) {
+      if (cover.loaded() > 1 && cover.axis.strides[operand] != run) return {};
+      run *= cover.loaded();
+    }
+    return {start_of(box, tensor, operand), size_of(tensor.type())};
   }
 
   /// Sums along all of the window's axes but the last, each into the next of `sums`, and gives what is left to do.
@@ -136,14 +161,10 @@ class Lrn {
 
   void load(const LoopCursor& box, const ConstView& tensor, Operand operand, float* array) const {
     LoopAxis axes[max_rank];
-    int64_t offset = boxes_.offsets[operand];
     for (int i = 0; i < boxes_.rank; ++i) {
-      const Cover& cover = covers_[i];
-      axes[i] = {cover.loaded(), {cover.pitch, cover.axis.strides[operand]}};
-      offset += cover.first_loaded(box.coordinate(i)) * cover.axis.strides[operand];
+      axes[i] = {covers_[i].loaded(), {covers_[i].pitch, covers_[i].axis.strides[operand]}};
     }
-    PlaneCopier(tensor.type(), Type::f32)(std::span(axes, boxes_.rank),
-                                          advance(tensor.data(), offset * size_of(tensor.type())), array);
+    PlaneCopier(tensor.type(), Type::f32)(std::span(axes, boxes_.rank), start_of(box, tensor, operand), array);
   }
 
   void store(const LoopCursor& box, const float* array) const {

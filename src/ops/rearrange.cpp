@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "core/call.hpp"
+#include "cpu/concat.hpp"
 #include "cpu/copy.hpp"
 #include "ops/parameter.hpp"
 #include "tenon/detail/fail.hpp"
@@ -86,15 +87,7 @@ void concat(std::span<const ConstView> inputs, View y, const ConcatOptions& opti
   std::construct_at(&arguments.back(), "y", y, Argument::output);
   const Call call("concat", options.context, arguments);
   call.require_cpu("concatenation");
-
-  const int axis = from_start(options.axis, y.rank());
-  int64_t start = 0;
-  for (const ConstView& input : inputs) {
-    if (input.count() == 0) continue;
-    void* const first = advance(y.data(), start * y.strides()[axis] * size_of(y.type()));
-    cpu::copy(input, {first, Layout(y.type(), input.shape(), y.strides())}, options.context);
-    start += input.shape()[axis];
-  }
+  cpu::concat(inputs, from_start(options.axis, y.rank()), y, options.context);
 }
 
 void detail::check_channel_shuffle(const Dims& shape, const ChannelShuffleOptions& options) {

@@ -56,6 +56,21 @@ TEST(Lrn, KeepsNanAndInfinityWithinTheirWindows) {
   EXPECT_NO_THROW(check_both_directions(x, dy, layout, {.alpha = 1}));
 }
 
+TEST(Lrn, IsAccurateOverTheWholeRangeOfFloats) {
+  Array x({4000, 1}, 0.0);
+  for (int i = 0; i < 4000; ++i) x.values[i] = static_cast<float>(std::exp2(i * 0.03 - 60));
+  const Layout layout(Type::f32, x.shape);
+  for (const float k : {0x1p-126F, 0.0F}) {
+    const LrnOptions options{.size = 1, .alpha = 1, .k = k};
+    const GuardedTensor y(layout);
+    lrn(GuardedTensor(layout, x).view(), y, options);
+    Array ratios = y.read();
+    const Array expected = reference::lrn(x, options);
+    for_each_index(x.shape, [&](const Dims& i) { ratios[i] /= expected[i]; });
+    EXPECT_NO_THROW(require_close("y / expected", ratios, {x.shape, 1.0}, 5e-7));
+  }
+}
+
 TEST(Lrn, GradientMatchesFiniteDifferences) {
   constexpr double step = 1e-6;
   for (const bool within_channel : {false, true}) {

@@ -42,6 +42,19 @@ TEST(Concat, JoinsAnyLayoutsAndTypesOnAnyAxis) {
   });
 }
 
+TEST(Concat, MixesLargeInputsWithSmallOnes) {
+  std::vector<Input> inputs;
+  std::vector<double> expected;
+  for (const int64_t size : {5, 40000, 7, 9, 33000}) {
+    inputs.push_back({{Type::f32, {size}}, random_integers({size}, 0, 999, size)});
+    expected.insert(expected.end(), inputs.back().values.values.begin(), inputs.back().values.values.end());
+  }
+  const auto y = run_checked(inputs, {{{Type::f32, {std::ssize(expected)}}}}, [](const Views& in, const Views& out) {
+    concat(std::vector<ConstView>(in.begin(), in.end()), out[0]);
+  });
+  EXPECT_EQ(y[0].values, expected);
+}
+
 TEST(ChannelShuffle, InterleavesGroupsAndItsBackwardUndoesThat) {
   check_property(100, [](Draw& draw) {
     Dims shape = draw.shape(1, 4, 200);

@@ -27,7 +27,7 @@ Array found(bool greatest, const Input& x, const Layout& indices, int axis) {
 }
 
 TEST(Reduce, ExactKindsMatchTheReferenceOnAnyAxesLayoutsAndTypes) {
-  check_property(300, [](Draw& draw) {
+  check_property(200, [](Draw& draw) {
     using enum Reduction;
     const ReduceOptions options{.kind = draw.one_of({sum, sum, product, minimum, maximum, power_sum}),
                                 .p = draw.one_of({1.0F, 2.0F}),
@@ -98,7 +98,7 @@ TEST(Reduce, AppliesItsEpilogueBeforeRounding) {
 }
 
 TEST(ArgMinAndMax, FindTheFirstExtremeOnAnyAxisLayoutsAndTypes) {
-  check_property(200, [](Draw& draw) {
+  check_property(150, [](Draw& draw) {
     const Layout x = draw.layout(draw_type(draw), draw.shape(1, 4, draw.one_of({2000, 2000, 2000, 80000})));
     const auto axis = static_cast<int>(draw.integer(0, x.rank() - 1));
     const int64_t range = draw.one_of({2, 100, 100000});

@@ -31,6 +31,8 @@ class Lrn final : public Described<dnnl_lrn_desc_t> {
     require_support(engine()->device == Device::cpu(), "lrn", "it is not supported on a GPU");
     require_neutral(attr(), "lrn");
     Desc& data = desc_.data_desc;
+    if (const Desc* hinted = request.hinted(DNNL_ARG_SRC, data); hinted != nullptr && is_any(data))
+      lay_out_like(data, *hinted);
     if (is_any(data)) lay_out(data, axis_order(desc_.diff_data_desc));
     declare(role::src, data);
     if (is_forward(desc_.prop_kind)) {

@@ -23,6 +23,8 @@ class Shuffle final : public Described<dnnl_shuffle_desc_t> {
     require_support(engine()->device == Device::cpu(), "shuffle", "it is not supported on a GPU");
     require_neutral(attr(), "shuffle");
     Desc& data = desc_.data_desc;
+    if (const Desc* hinted = request.hinted(DNNL_ARG_DST, data); hinted != nullptr && is_any(data))
+      lay_out_like(data, *hinted);
     if (is_any(data)) lay_out(data, row_major_order(data.ndims));
     declare(is_forward(desc_.prop_kind) ? role::src : role::diff_dst, data);
     declare(is_forward(desc_.prop_kind) ? role::dst : role::diff_src, data);

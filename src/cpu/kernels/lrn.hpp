@@ -7,12 +7,19 @@ namespace tenon::cpu {
 /// The kernels take flat arrays of a multiple of this many floats.
 inline constexpr int64_t lrn_multiple = 64;
 
+/// Elements of `size` bytes that the driver will soon need. A kernel prefetches one for each that it computes.
+struct Upcoming {
+  const void* data;
+  int64_t size;
+};
+
 /// window[i] = the sum of values[i + j * stride], or of their squares, for j from -radius to radius
 struct Window {
   const float* values;
   int64_t stride;
   int64_t radius;
   bool squared;
+  Upcoming upcoming[2];
 };
 
 /// w = k + scale * window
@@ -27,9 +34,9 @@ struct LrnKernels {
   void (*sum)(const Window& window, float* sums, int64_t count);
   /// y = x * w^-beta
   void (*forward)(const Window& window, Response response, const float* x, float* y, int64_t count);
-  /// direct = dy * w^-beta, and shared = x * direct / w
-  void (*split_gradient)(const Window& window, Response response, const float* x, const float* dy, float* direct,
-                         float* shared, int64_t count);
+  /// direct *= w^-beta, where it starts as dy; and then shared = x * direct / w
+  void (*split_gradient)(const Window& window, Response response, const float* x, float* direct, float* shared,
+                         int64_t count);
   /// direct -= 2 * scale * beta * x * window, where the window is over `shared`
   void (*join_gradient)(const Window& window, Response response, const float* x, float* direct, int64_t count);
 };

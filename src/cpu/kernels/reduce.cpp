@@ -19,8 +19,8 @@ struct Add {
   TENON_INLINE static F32 both(F32 a, F32 b) { return a + b; }
 };
 
+// Its lanes hold the bits of integers.
 struct AddExactly : Add {
-  TENON_INLINE static F32 one(F32 x, I32 /*position*/, float /*power*/) { return bits_as<F32>(round_to_int(x)); }
   TENON_INLINE static F32 both(F32 a, F32 b) { return bits_as<F32>(bits_as<U32>(a) + bits_as<U32>(b)); }
 };
 
@@ -70,6 +70,15 @@ struct First {
             select(a.rank == b.rank, earlier, select(a.rank < b.rank, b.position, a.position))};
   }
 };
+
+template <class F, class T, class Extent>
+TENON_INLINE F32 fetch(const T* from, Extent extent) {
+  if constexpr (std::is_same_v<F, AddExactly>) {
+    return bits_as<F32>(widen(load_raw(from, extent)));
+  } else {
+    return load(from, extent);
+  }
+}
 
 // What the loops do with a vector of totals, in each of its two forms.
 
@@ -149,11 +158,13 @@ void along(const FoldPlane& plane, Totals totals) {
   for (int64_t first = 0; first < plane.width; first += lanes) {
     const int64_t count = min(lanes, plane.width - first);
     Total rows[lanes];
+#pragma GCC unroll 1
     for (int64_t r = count; r < lanes; ++r) rows[r] = F::none();
+#pragma GCC unroll 1
     for (int64_t r = 0; r < count; ++r) {
       const T* row = static_cast<const T*>(plane.data) + (first + r) * plane.stride;
       const auto at = [&](int64_t i, auto extent) TENON_LAMBDA {
-        return F::one(load(row + i, extent), bits_as<I32>(positions + static_cast<uint32_t>(i)), plane.power);
+        return F::one(fetch<F>(row + i, extent), bits_as<I32>(positions + static_cast<uint32_t>(i)), plane.power);
       };
       Total total = F::none();
       for (int64_t i = 0; i < in_blocks; i += block_elements) {
@@ -177,10 +188,10 @@ TENON_INLINE void across_rows(const FoldPlane& plane, int64_t first, Totals tota
   const int64_t width = plane.width;
   const auto position = static_cast<int32_t>(plane.position + first);
   const auto step = [&](int64_t i, auto extent) TENON_LAMBDA {
-    auto total = F::one(load(data + i, extent), splat(position), plane.power);
+    auto total = F::one(fetch<F>(data + i, extent), splat(position), plane.power);
     TENON_UNROLL
     for (int r = 1; r < rows; ++r) {
-      total = F::both(total, F::one(load(data + r * stride + i, extent), splat(position + r), plane.power));
+      total = F::both(total, F::one(fetch<F>(data + r * stride + i, extent), splat(position + r), plane.power));
     }
     TENON_UNROLL
     for (int r = 0; r < rows; ++r) prefetch_run<lanes>(data + r * stride + i, rows * stride * int64_t{sizeof(T)});
@@ -215,7 +226,7 @@ FoldKernels find(Fold fold, Type type) {
   switch (fold) {
     // clang-format off
     case Fold::sum: return kernels_for<Add>(type);
-    case Fold::exact_sum: return kernels_of<AddExactly>();
+    case Fold::exact_sum: return type == Type::i8 ? kernels_of<AddExactly, int8_t>() : kernels_of<AddExactly, uint8_t>();
     case Fold::magnitudes: return kernels_of<AddMagnitudes>();
     case Fold::squares: return kernels_for<AddSquares>(type);
     case Fold::powers: return kernels_of<AddPowers>();

@@ -8,7 +8,7 @@ namespace tenon::cpu {
 /// How elements combine into a total, which is an f32 unless stated.
 enum class Fold {
   sum,
-  exact_sum,  ///< Of whole numbers, as an i32.
+  exact_sum,  ///< Of 8-bit integers, as an i32.
   magnitudes,
   squares,
   powers,
