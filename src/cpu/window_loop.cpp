@@ -17,19 +17,28 @@ using Box = Image::Box;
 
 constexpr Context one_thread = {.max_threads = 1};
 
+// Short planes are walked several at a time, so what comes soon is the same place in later ones.
+int64_t ahead_bytes(const WindowPlan& plan, const Image& image) {
+  constexpr int64_t short_plane_bytes = 16384;
+  const int64_t plane_bytes = image.strides[Image::channel] * size_of(image.type);
+  if (plan.form == WindowForm::across_channels || plan.interleaved > 1) return prefetch_bytes;
+  if (plane_bytes <= 0 || plane_bytes > short_plane_bytes) return prefetch_bytes / 2;
+  return round_up(prefetch_bytes, bundle_vectors * plane_bytes);
+}
+
 /// A box of a tensor where the kernel can use it: in the tensor, or in a buffer that stands in for that box.
 class Operand {
  public:
   Operand(const WindowPlan& plan, const Image& image, const Box& box, std::optional<Type> staged_type, Scratch& scratch)
       : image_(image), box_(box) {
     Image::Sizes strides = image.strides;
-    tensor_ = {image.data, image.type, 0, 0, {}};
+    tensor_ = {image.data, image.type, 0, 0, {}, 0};
     if (staged_type) {
       const bool channels_last = plan.form == WindowForm::across_channels || plan.interleaved > 1;
       int64_t count = 1;
       for (const int axis : channels_last ? std::array{1, 4, 3, 2, 0} : std::array{4, 3, 2, 1, 0})
         strides[axis] = std::exchange(count, count * box[axis].size);
-      tensor_ = {scratch.take<char>(count * size_of(*staged_type)), *staged_type, 0, 0, {}};
+      tensor_ = {scratch.take<char>(count * size_of(*staged_type)), *staged_type, 0, 0, {}, 0};
       for (int axis = Image::depth; axis < Image::rank; ++axis) tensor_.origin -= box[axis].begin * strides[axis];
       const Dims shape = {1, box[1].size, box[2].size, box[3].size, box[4].size};
       if (count > 0) staged_.emplace(tensor_.data, Layout(*staged_type, shape, {strides.begin(), strides.end()}));
@@ -38,6 +47,7 @@ class Operand {
     }
     tensor_.channel = strides[Image::channel];
     std::copy_n(&strides[Image::depth], spatial_axes, tensor_.strides);
+    if (!staged_type) tensor_.ahead_bytes = ahead_bytes(plan, image);
   }
 
   operator const BoxTensor&() const { return tensor_; }
@@ -69,6 +79,39 @@ std::span<const Step> steps_within(const WindowProblem& problem, const Box& box,
   return steps;
 }
 
+int64_t row_offset(const BoxTensor& tensor, int64_t z, int64_t y) {
+  return tensor.origin + z * tensor.strides[0] + y * tensor.strides[1];
+}
+
+const OutputRow* output_rows(const WindowPlan& plan, const Box& box, const BoxTensor& src, const BoxTensor& dst,
+                             const BoxTensor& indices, Scratch& scratch) {
+  const Range planes = box[Image::depth];
+  const Range lines = box[Image::height];
+  const AxisTaps depth = plan.axes[0];
+  const AxisTaps height = plan.axes[1];
+  auto* const rows = scratch.take<OutputRow>(planes.size * lines.size);
+  auto* source = scratch.take<SourceRow>(planes.size * lines.size * plan.most_taps[0] * plan.most_taps[1]);
+  OutputRow* row = rows;
+  for (int64_t z = planes.begin; z < planes.begin + planes.size; ++z) {
+    for (int64_t y = lines.begin; y < lines.begin + lines.size; ++y) {
+      const Taps deep = depth.of[z];
+      const Taps high = height.of[y];
+      const SourceRow* const first = source;
+      for (int64_t i = 0; i < deep.count; ++i) {
+        for (int64_t j = 0; j < high.count; ++j) {
+          const int64_t source_z = deep.first + i * depth.source_step;
+          const int64_t source_y = high.first + j * height.source_step;
+          *source++ = {row_offset(src, source_z, source_y), row_offset(indices, source_z, source_y),
+                deep.weights[i * depth.weight_step] * high.weights[j * height.weight_step],
+                static_cast<int32_t>(deep.number + i * depth.number_step + high.number + j * height.number_step)};
+        }
+      }
+      *row++ = {first, source, row_offset(dst, z, y), row_offset(indices, z, y), deep.number + high.number, deep.divisor * high.divisor};
+    }
+  }
+  return rows;
+}
+
 void reduce_box(const WindowProblem& problem, const WindowPlan& plan, const Box& outputs,
                 std::span<const LaneGroup> groups) {
   const bool routes = problem.fold == WindowFold::route;
@@ -86,14 +129,15 @@ void reduce_box(const WindowProblem& problem, const WindowPlan& plan, const Box&
   src.read();
   if (routes) indices.read();
   plan.kernel({
-      .axes = plan.axes,
-      .outputs = {outputs[Image::depth], outputs[Image::height], outputs[Image::width]},
+      .rows = output_rows(plan, outputs, src, dst, indices, scratch),
+      .row_count = outputs[Image::depth].size * outputs[Image::height].size,
+      .positions = outputs[Image::width],
+      .width = plan.axes[2],
       .channels = plan.interleaved > 1 ? 1 : outputs[Image::channel].size,
       .src = src,
       .dst = dst,
       .indices = indices,
       .divides = plan.divides,
-      .rows = scratch.take<SourceRow>(plan.most_taps[0] * plan.most_taps[1]),
       .groups = groups.data(),
       .group_count = std::ssize(groups),
   });

@@ -9,11 +9,12 @@ namespace {
 
 // A box's sources and outputs. What is staged must stay well within L2.
 constexpr int64_t box_elements = 32768;
+constexpr int64_t row_elements = sizeof(SourceRow) / sizeof(float);
 // The outputs of a row that are grouped at once, which bounds the tables of their lanes.
 constexpr int64_t grouped_elements = 1024;
 // Costs per vector, in taps of `across_channels`.
 constexpr double permuted_tap_cost = 1.5;
-constexpr double transpose_cost = 4;
+constexpr double transpose_cost = 8;
 constexpr double output_cost = 2;
 
 int64_t last_source(const AxisTaps& axis, const Taps& taps) { return taps.first + (taps.count - 1) * axis.source_step; }
@@ -108,7 +109,9 @@ void WindowPlan::choose_form(WindowFold fold) {
   const int64_t fitting = (2 * lanes / turns - reach) * width / src.sizes[Image::width] + 1;
   const int64_t groups = divide_up(width * turns, min(lanes, fitting * turns));
   const auto taps = static_cast<double>(most_taps[0] * most_taps[1] * most_taps[2]);
-  const double along = plane_size(dst) * (permuted_tap_cost * taps + output_cost) * ratio(groups, width * turns);
+  const bool rows_first = fold == WindowFold::sum || fold == WindowFold::max;
+  const double permuted = rows_first ? static_cast<double>(most_taps[0] * most_taps[1] + most_taps[2]) : taps;
+  const double along = plane_size(dst) * (permuted_tap_cost * permuted + output_cost) * ratio(groups, width * turns);
   const double transposes = channels_last ? 0 : transpose_cost * (plane_size(src) + plane_size(dst));
   const double across =
       (plane_size(dst) * (taps + output_cost) + transposes) * ratio(divide_up(channels, lanes), channels);
@@ -130,12 +133,13 @@ void WindowPlan::choose_box() {
       outputs *= static_cast<double>(box[axis]);
       sources *= static_cast<double>(box[axis]) * ratio(src.sizes[axis], dst.sizes[axis]);
     }
-    return outputs + sources;
+    const int64_t rows = box[Image::depth] * box[Image::height];
+    return outputs + sources + static_cast<double>(rows * row_elements) * static_cast<double>(most_taps[0] * most_taps[1]);
   };
   const auto shrink = [&](int axis, int64_t granule) {
     while (box[axis] > granule && elements() > box_elements) box[axis] = round_up(divide_up(box[axis], 2), granule);
   };
-  const int64_t bundle = 4 * (along_rows && interleaved == 1 ? 1 : kernels().window.lanes);
+  const int64_t bundle = bundle_vectors * (along_rows && interleaved == 1 ? 1 : kernels().window.lanes);
   if (!has_stride(src, Image::channel, 1)) shrink(Image::channel, bundle);
   shrink(Image::depth, 1);
   shrink(Image::height, 1);

@@ -34,6 +34,8 @@ struct AxisTaps {
 };
 
 inline constexpr int most_lanes = 16;
+/// The most vectors that a kernel computes together.
+inline constexpr int bundle_vectors = 4;
 
 /// One tap of each output in a `LaneGroup`. A lane that has run out of taps repeats its last, with weight 0.
 struct alignas(64) LaneTap {
@@ -59,6 +61,16 @@ struct SourceRow {
   int32_t number;
 };
 
+/// A row of outputs, and the source rows that it reads.
+struct OutputRow {
+  const SourceRow* begin;
+  const SourceRow* end;
+  int64_t offset;
+  int64_t index_offset;  ///< In `indices`, for `WindowFold::argmax`.
+  int32_t first_number;
+  float divisor;
+};
+
 /// A tensor's part in a `WindowBox`. Channel c at position p is element `origin + c * channel + p . strides`.
 struct BoxTensor {
   void* data;
@@ -66,18 +78,20 @@ struct BoxTensor {
   int64_t origin;
   int64_t channel;
   int64_t strides[spatial_axes];
+  int64_t ahead_bytes;  ///< From an element to one that is needed soon.
 };
 
 /// Some outputs of one image. `dst` is f32 or has the type of `src`.
 struct WindowBox {
-  const AxisTaps* axes;
-  Range outputs[spatial_axes];
+  const OutputRow* rows;
+  int64_t row_count;
+  Range positions;  ///< Within each row.
+  AxisTaps width;
   int64_t channels;
   BoxTensor src;
   BoxTensor dst;
   BoxTensor indices;  ///< Positioned like `dst` for `argmax`, and like `src` for `route`.
   bool divides;       ///< Whether any divisor is not 1.
-  SourceRow* rows;    ///< Room for those of any output row.
   const LaneGroup* groups;
   int64_t group_count;
 };
