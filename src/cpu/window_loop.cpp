@@ -7,7 +7,7 @@
 #include "core/threads.hpp"
 #include "cpu/copy.hpp"
 #include "cpu/elementwise.hpp"
-#include "cpu/window_plan.hpp"
+#include "cpu/window_lanes.hpp"
 
 namespace tenon::cpu {
 namespace {
@@ -91,8 +91,10 @@ const OutputRow* output_rows(const WindowPlan& plan, const Box& box, const BoxTe
   const AxisTaps height = plan.axes[1];
   auto* const rows = scratch.take<OutputRow>(planes.size * lines.size);
   auto* source = scratch.take<SourceRow>(planes.size * lines.size * plan.most_taps[0] * plan.most_taps[1]);
+  const auto fresh_taps = static_cast<int32_t>(divide_up(plan.src.sizes[Image::width], plan.dst.sizes[Image::width]));
   OutputRow* row = rows;
   for (int64_t z = planes.begin; z < planes.begin + planes.size; ++z) {
+    int64_t unread = 0;
     for (int64_t y = lines.begin; y < lines.begin + lines.size; ++y) {
       const Taps deep = depth.of[z];
       const Taps high = height.of[y];
@@ -102,11 +104,18 @@ const OutputRow* output_rows(const WindowPlan& plan, const Box& box, const BoxTe
           const int64_t source_z = deep.first + i * depth.source_step;
           const int64_t source_y = high.first + j * height.source_step;
           *source++ = {row_offset(src, source_z, source_y), row_offset(indices, source_z, source_y),
-                deep.weights[i * depth.weight_step] * high.weights[j * height.weight_step],
-                static_cast<int32_t>(deep.number + i * depth.number_step + high.number + j * height.number_step)};
+                       deep.weights[i * depth.weight_step] * high.weights[j * height.weight_step],
+                       static_cast<int32_t>(deep.number + i * depth.number_step + high.number + j * height.number_step),
+                       source_y >= unread ? fresh_taps : 0};
         }
       }
-      *row++ = {first, source, row_offset(dst, z, y), row_offset(indices, z, y), deep.number + high.number, deep.divisor * high.divisor};
+      unread = max(unread, high.first + (high.count - 1) * height.source_step + 1);
+      *row++ = {first,
+                source,
+                row_offset(dst, z, y),
+                row_offset(indices, z, y),
+                deep.number + high.number,
+                deep.divisor * high.divisor};
     }
   }
   return rows;

@@ -134,7 +134,8 @@ void WindowPlan::choose_box() {
       sources *= static_cast<double>(box[axis]) * ratio(src.sizes[axis], dst.sizes[axis]);
     }
     const int64_t rows = box[Image::depth] * box[Image::height];
-    return outputs + sources + static_cast<double>(rows * row_elements) * static_cast<double>(most_taps[0] * most_taps[1]);
+    return outputs + sources +
+           static_cast<double>(rows * row_elements) * static_cast<double>(most_taps[0] * most_taps[1]);
   };
   const auto shrink = [&](int axis, int64_t granule) {
     while (box[axis] > granule && elements() > box_elements) box[axis] = round_up(divide_up(box[axis], 2), granule);
@@ -156,61 +157,6 @@ Range sources_of(const AxisTaps& axis, Range outputs) {
     end = max(end, last_source(axis, taps) + 1);
   }
   return end == 0 ? Range{0, 0} : Range{begin, end - begin};
-}
-
-std::span<const LaneGroup> lane_groups(const WindowPlan& plan, Range outputs, detail::Scratch& scratch) {
-  const AxisTaps& axis = plan.axes[2];
-  const int64_t lanes = kernels().window.lanes;
-  const int64_t turns = plan.interleaved;
-  const int64_t elements = outputs.size * turns;
-
-  // An element of the row is one channel at one position.
-  struct Element {
-    const Taps* taps;
-    int64_t first;
-  };
-  auto* const row = scratch.take<Element>(elements);
-  for (int64_t x = 0; x < outputs.size; ++x) {
-    const Taps& taps = axis.of[outputs.begin + x];
-    for (int64_t turn = 0; turn < turns; ++turn) row[x * turns + turn] = {&taps, taps.first * turns + turn};
-  }
-
-  auto* const groups = scratch.take<LaneGroup>(elements);
-  LaneGroup* end = groups;
-  const int64_t step = axis.source_step * turns;
-  for (int64_t done = 0; done < elements; done += end++->outputs.size) {
-    int64_t low = INT64_MAX;
-    int64_t high = 0;
-    int64_t tap_count = 0;
-    int64_t count = 0;
-    for (; count < min(lanes, elements - done); ++count) {
-      const auto [taps, first] = row[done + count];
-      if (taps->count == 0) continue;
-      const int64_t wider_low = min(low, first);
-      const int64_t wider_high = max(high, first + (taps->count - 1) * step + 1);
-      if (wider_high - wider_low > 2 * lanes) break;
-      low = wider_low;
-      high = wider_high;
-      tap_count = max(tap_count, taps->count);
-    }
-    if (tap_count == 0) low = high = sources_of(axis, outputs).begin * turns;
-
-    auto* const lane_taps = scratch.take<LaneTap>(max(tap_count, 1));
-    std::fill_n(lane_taps, max(tap_count, 1), LaneTap{});
-    *end = {{}, {outputs.begin * turns + done, count}, {low, high - low}, lane_taps, tap_count};
-    std::fill_n(end->divisor, most_lanes, 1.0F);
-    for (int64_t lane = 0; lane < count; ++lane) {
-      const auto [taps, first] = row[done + lane];
-      end->divisor[lane] = taps->divisor;
-      for (int64_t k = 0; k < tap_count && taps->count > 0; ++k) {
-        const int64_t own = min(k, taps->count - 1);
-        lane_taps[k].source[lane] = static_cast<int32_t>(first + own * step - low);
-        lane_taps[k].number[lane] = static_cast<int32_t>(taps->number + own * axis.number_step);
-        lane_taps[k].weight[lane] = own == k ? taps->weights[k * axis.weight_step] : 0;
-      }
-    }
-  }
-  return {groups, end};
 }
 
 }  // namespace tenon::cpu

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "cpu/window.hpp"
-#include "tenon/detail/scratch.hpp"
 
 namespace tenon::cpu {
 
@@ -57,8 +56,5 @@ struct WindowPlan {
 
 /// The source positions from the first to the last that `outputs` read.
 Range sources_of(const AxisTaps& axis, Range outputs);
-
-/// Cuts `outputs` of a row into groups, in memory from `scratch`.
-std::span<const LaneGroup> lane_groups(const WindowPlan& plan, Range outputs, detail::Scratch& scratch);
 
 }  // namespace tenon::cpu

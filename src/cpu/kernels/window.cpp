@@ -13,8 +13,8 @@ TENON_INLINE constexpr bool takes_greatest(Fold how) { return how == Fold::max |
 
 /// `count` vectors of outputs on their way. They share their taps, and so the cost of finding them.
 ///
-/// A maximum that minds NaN costs twice as much, so only a `careful` bundle does. Any other keeps a plain sum of what it
-/// took, which a NaN cannot pass unnoticed, and its work is redone with care if that sum `is_suspect`.
+/// A maximum that minds NaN costs twice as much, so only a `careful` bundle does. Any other keeps a plain sum of what
+/// it took, which a NaN cannot pass unnoticed, and its work is redone with care if that sum `is_suspect`.
 template <Fold how, int count, bool careful>
 struct Bundle {
   TENON_INLINE explicit Bundle(I32 first_number = I32{}) {
@@ -57,15 +57,17 @@ struct Bundle {
   template <class T, class Extent>
   TENON_INLINE void store_values(const BoxTensor& dst, int64_t offset, int64_t step, Extent extent) const {
     const auto store_each = [&](auto* to) TENON_LAMBDA {
-      if constexpr (count == block_vectors && std::is_same_v<Extent, Whole>) {
-        prefetch_run<block_elements>(to, dst.ahead_bytes);
-        store_block(to, value);
+      if constexpr (count % block_vectors == 0 && std::is_same_v<Extent, Whole>) {
+        prefetch_run<count * lanes>(to, dst.ahead_bytes);
+        TENON_UNROLL
+        for (int v = 0; v < count; v += block_vectors)
+          store_block(to + v * lanes, {value[v], value[v + 1], value[v + 2], value[v + 3]});
       } else {
         TENON_UNROLL
         for (int v = 0; v < count; ++v) {
-prefetch_run<lanes>(to + v * step, dst.ahead_bytes);
-store(to + v * step, value[v], extent);
-}
+          prefetch_run<lanes>(to + v * step, dst.ahead_bytes);
+          store(to + v * step, value[v], extent);
+        }
       }
     };
     if (std::is_same_v<T, float> || dst.type == Type::f32) return store_each(static_cast<float*>(dst.data) + offset);
@@ -103,7 +105,8 @@ TENON_INLINE I32 load_index(const BoxTensor& indices, int64_t offset, Extent ext
 
 /// `count` vectors of channels, from `channel` on, at position `x` of `row`. Returns false if they need more care.
 template <class T, Fold how, class Index, int count, class Extent = Whole>
-TENON_INLINE bool fold_channels(const WindowBox& box, const OutputRow& row, int64_t x, int64_t channel, Extent extent = {}) {
+TENON_INLINE bool fold_channels(const WindowBox& box, const OutputRow& row, int64_t x, int64_t channel,
+                                Extent extent = {}) {
   const AxisTaps& width = box.width;
   const Taps taps = width.of[x];
   const int64_t first = taps.first * box.src.strides[2] + channel;
@@ -113,10 +116,11 @@ TENON_INLINE bool fold_channels(const WindowBox& box, const OutputRow& row, int6
   for (const SourceRow* source = row.begin; source != row.end; ++source) {
     U32 number = bits_as<U32>(splat(source->number) + taps.number);
     for (int64_t k = 0; k < taps.count; ++k, number += bits_as<U32>(number_step)) {
-      const T* from = static_cast<const T*>(box.src.data) + (source->offset + first + k * (width.source_step * box.src.strides[2]));
+      const T* from =
+          static_cast<const T*>(box.src.data) + (source->offset + first + k * (width.source_step * box.src.strides[2]));
       const int64_t index = source->index_offset + first_index + k * (width.source_step * box.indices.strides[2]);
       const F32 weight = splat(source->weight) * taps.weights[k * width.weight_step];
-      prefetch_run<count * lanes>(from, box.src.ahead_bytes);
+      if (k >= taps.count - source->fresh_taps) prefetch_run<count * lanes>(from, box.src.ahead_bytes);
       TENON_UNROLL
       for (int v = 0; v < count; ++v) {
         bundle.take(v, load(from + v * lanes, extent), load_index<how, Index>(box.indices, index + v * lanes, extent),
@@ -124,7 +128,8 @@ TENON_INLINE bool fold_channels(const WindowBox& box, const OutputRow& row, int6
       }
     }
   }
-  if (bundle.is_suspect()) [[unlikely]] return false;
+  if (bundle.is_suspect()) [[unlikely]]
+    return false;
   if (how == Fold::sum && box.divides) bundle.divide(splat(row.divisor * taps.divisor));
   bundle.template store_values<T>(box.dst, row.offset + x * box.dst.strides[2] + channel, lanes, extent);
   if constexpr (how == Fold::argmax)
@@ -152,7 +157,8 @@ TENON_INLINE void greatest_bytes(const WindowBox& box, const OutputRow& row, int
 }
 
 template <class T, Fold how, class Index>
-[[gnu::noinline]] void across_single_vectors(const WindowBox& box, const OutputRow& row, Range positions, int64_t first_channel) {
+[[gnu::noinline]] void across_single_vectors(const WindowBox& box, const OutputRow& row, Range positions,
+                                             int64_t first_channel) {
   for (int64_t x = positions.begin; x < positions.begin + positions.size; ++x) {
     for (int64_t channel = first_channel; channel < box.channels; channel += lanes)
       fold_channels<T, how, Index, 1>(box, row, x, channel, Part(min(lanes, box.channels - channel)));
@@ -185,7 +191,10 @@ template <class T, Fold how, class Index>
 void across_channels(const WindowBox& box) {
   for (const OutputRow* row = box.rows; row != box.rows + box.row_count; ++row) {
     int64_t done = 0;
-    if (box.channels >= block_elements) done = across_bundles<T, how, Index, block_vectors>(box, *row, done);
+    if constexpr (sizeof(T) == 4 && registers >= 32 && (how == Fold::sum || how == Fold::max)) {
+      if (box.channels >= 2 * block_elements) done = across_bundles<T, how, Index, 2 * block_vectors>(box, *row, done);
+    }
+    if (box.channels - done >= block_elements) done = across_bundles<T, how, Index, block_vectors>(box, *row, done);
     if (box.channels - done >= 2 * lanes) done = across_bundles<T, how, Index, 2>(box, *row, done);
     if (done < box.channels) across_single_vectors<T, how, Index>(box, *row, box.positions, done);
   }
@@ -221,27 +230,35 @@ TENON_INLINE bool fold_group(const WindowBox& box, const OutputRow& row, const L
   };
 
   for (const SourceRow* source = row.begin; source != row.end; ++source) {
-    const T* from = static_cast<const T*>(box.src.data) + (source->offset + channel * box.src.channel + group.sources.begin);
+    const T* from =
+        static_cast<const T*>(box.src.data) + (source->offset + channel * box.src.channel + group.sources.begin);
     const int64_t index = source->index_offset + channel * box.indices.channel + group.sources.begin;
+    if (source->fresh_taps > 0) {
+      TENON_UNROLL
+      for (int v = 0; v < count; ++v) prefetch_run<span * lanes>(from + v * box.src.channel, box.src.ahead_bytes);
+    }
     F32 values[count * span];
     TENON_UNROLL
     for (int i = 0; i < count * span; ++i) {
       const int64_t skipped = i % span * low.count;
-      if (i % span == 0) prefetch_run<span * lanes>(from + i / span * box.src.channel, box.src.ahead_bytes);
       values[i] = load(from + i / span * box.src.channel + skipped, parts[i % span]);
-      indices[i] = load_index<how, Index>(box.indices, index + i / span * box.indices.channel + skipped, parts[i % span]);
+      indices[i] =
+          load_index<how, Index>(box.indices, index + i / span * box.indices.channel + skipped, parts[i % span]);
       if constexpr (rows_first) columns.take(i, values[i], I32{}, splat(source->weight), I32{});
     }
     if constexpr (!rows_first) take_taps(values, source->number);
   }
   if constexpr (rows_first) take_taps(columns.value, 0);
-  if (rows_first ? columns.is_suspect() : bundle.is_suspect()) [[unlikely]] return false;
+  if (rows_first ? columns.is_suspect() : bundle.is_suspect()) [[unlikely]]
+    return false;
 
   if (how == Fold::sum && box.divides) bundle.divide(row.divisor * load(group.divisor));
   const Part outputs(group.outputs.size);
-  bundle.template store_values<T>(box.dst, row.offset + channel * box.dst.channel + group.outputs.begin, box.dst.channel, outputs);
+  bundle.template store_values<T>(box.dst, row.offset + channel * box.dst.channel + group.outputs.begin,
+                                  box.dst.channel, outputs);
   if constexpr (how == Fold::argmax) {
-    bundle.store_winners(box.indices, row.index_offset + channel * box.indices.channel + group.outputs.begin, box.indices.channel, outputs);
+    bundle.store_winners(box.indices, row.index_offset + channel * box.indices.channel + group.outputs.begin,
+                         box.indices.channel, outputs);
   }
   return true;
 }
@@ -262,9 +279,10 @@ template <class T, Fold how, class Index, int count, int span>
 template <class T, Fold how, class Index>
 void along_rows(const WindowBox& box) {
   constexpr int together = registers / 8;
-  bool narrow_groups = !takes_greatest(how);
+  bool narrow_groups = true;
   for (int64_t i = 0; i < box.group_count; ++i) narrow_groups &= box.groups[i].sources.size <= lanes;
-  const auto fold_together = narrow_groups ? fold_planes<T, how, Index, together, takes_greatest(how) ? 2 : 1> : fold_planes<T, how, Index, together, 2>;
+  const auto fold_together =
+      narrow_groups ? fold_planes<T, how, Index, together, 1> : fold_planes<T, how, Index, together, 2>;
   for (int64_t first = 0; first < box.channels; first += together) {
     const int64_t end = min(first + together, box.channels);
     if (end - first == together && fold_together(box, first)) continue;

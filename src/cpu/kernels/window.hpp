@@ -34,7 +34,7 @@ struct AxisTaps {
 };
 
 inline constexpr int most_lanes = 16;
-/// The most vectors that a kernel computes together.
+/// The channels that `along_rows` computes together, or the vectors of them that `across_channels` usually does.
 inline constexpr int bundle_vectors = 4;
 
 /// One tap of each output in a `LaneGroup`. A lane that has run out of taps repeats its last, with weight 0.
@@ -59,6 +59,8 @@ struct SourceRow {
   int64_t index_offset;  ///< In `indices`, for `WindowFold::route`.
   float weight;
   int32_t number;
+  /// How many of an output's last taps are new to the cache, and so prefetch. 0 if the row before read this one.
+  int32_t fresh_taps;
 };
 
 /// A row of outputs, and the source rows that it reads.
