@@ -32,6 +32,9 @@ function(tenon_add_cpu_target name)
   set_property(GLOBAL APPEND PROPERTY tenon_cpu_targets ${name})
 endfunction()
 
+# Its loops run only a few times each, so the copies that -O3 makes of them buy nothing.
+set_source_files_properties(cpu/kernels/window.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+
 if(tenon_x86)
   # Skylake and its heirs decode a jump across a 32-byte boundary anew each time, which can cost a tight loop an eighth.
   set(aligned_jumps $<$<CXX_COMPILER_ID:GNU>:-Wa$<COMMA>>-mbranches-within-32B-boundaries)

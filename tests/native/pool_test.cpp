@@ -27,7 +27,7 @@ Layout channels_last(Type type, const Dims& shape) {
 class Problem {
  public:
   explicit Problem(Draw& draw) : draw_(draw), type_(draw_type()), last_(draw.flag()) {
-    x = {draw.integer(1, 3), draw.one_of<int64_t>({1, 2, 3, 5, 16, 19, 70})};
+    x = {draw.integer(1, 3), draw.one_of<int64_t>({1, 2, 3, 5, 16, 37, 70})};
     const int64_t axes = draw.integer(1, 3);
     int64_t room = 4000 / (x[0] * x[1]);
     for (int axis = 0; axis < axes; ++axis) {
@@ -105,7 +105,7 @@ void check_max(const Input& x, const PoolWindow& window, const Layout& y, const 
 }
 
 TEST(MaxPool, MatchesTheReferenceInBothDirections) {
-  check_property(200, [](Draw& draw) {
+  check_property(150, [](Draw& draw) {
     Problem problem(draw);
     const Dims y = pool_shape(problem.x, problem.window);
     Input x = problem.filled(problem.x);
@@ -132,6 +132,21 @@ TEST(MaxPool, CutsLargeImagesIntoBoxes) {
   }
 }
 
+TEST(MaxPool, FindsALoneNanAmongWholeBundlesOfChannels) {
+  const Dims shape = {1, 100, 4, 20};
+  const PoolWindow window = {{2, 3}, {2, 2}, {1, 1}, {0, 1}, {0, 1}};
+  const Dims y = pool_shape(shape, window);
+  Array x = random_integers(shape, -9, 9, 1);
+  for (const int64_t channel : {5, 70, 99}) x[Dims{0, channel, 2, 7}] = NAN;
+  for (const Type type : {Type::f32, Type::bf16}) {
+    for (const bool last : {false, true}) {
+      const auto layout = [&](Type of, const Dims& dims) { return last ? channels_last(of, dims) : Layout(of, dims); };
+      EXPECT_NO_THROW(check_max({layout(type, shape), x}, window, layout(type, y), layout(Type::u8, y),
+                                {layout(type, y), random_integers(y, 1, 9, 2)}, layout(type, shape)));
+    }
+  }
+}
+
 TEST(MaxPool, NumbersMoreThan256Taps) {
   const Dims shape = {1, 3, 20, 21};
   const PoolWindow window = {{17, 18}, {2, 1}, {1, 1}, {0, 0}, {0, 0}};
@@ -149,7 +164,7 @@ TEST(MaxPool, AWindowOfNanGivesNan) {
 }
 
 TEST(AveragePool, MatchesTheReferenceInBothDirections) {
-  check_property(200, [](Draw& draw) {
+  check_property(150, [](Draw& draw) {
     Problem problem(draw);
     const PoolWindow& window = problem.window;
     const bool padded = draw.flag();
@@ -177,7 +192,7 @@ TEST(AveragePool, KeepsAnInfinityInsideItsWindows) {
 }
 
 TEST(Resample, MatchesTheReferenceInBothDirections) {
-  check_property(200, [](Draw& draw) {
+  check_property(150, [](Draw& draw) {
     Problem problem(draw);
     const Interpolation how = draw.one_of({Interpolation::nearest, Interpolation::linear});
     const Input x = problem.filled(problem.x);

@@ -57,11 +57,9 @@ struct Bundle {
   template <class T, class Extent>
   TENON_INLINE void store_values(const BoxTensor& dst, int64_t offset, int64_t step, Extent extent) const {
     const auto store_each = [&](auto* to) TENON_LAMBDA {
-      if constexpr (count % block_vectors == 0 && std::is_same_v<Extent, Whole>) {
+      if constexpr (count == block_vectors && std::is_same_v<Extent, Whole>) {
         prefetch_run<count * lanes>(to, dst.ahead_bytes);
-        TENON_UNROLL
-        for (int v = 0; v < count; v += block_vectors)
-          store_block(to + v * lanes, {value[v], value[v + 1], value[v + 2], value[v + 3]});
+        store_block(to, value);
       } else {
         TENON_UNROLL
         for (int v = 0; v < count; ++v) {
@@ -191,11 +189,10 @@ template <class T, Fold how, class Index>
 void across_channels(const WindowBox& box) {
   for (const OutputRow* row = box.rows; row != box.rows + box.row_count; ++row) {
     int64_t done = 0;
-    if constexpr (sizeof(T) == 4 && registers >= 32 && (how == Fold::sum || how == Fold::max)) {
-      if (box.channels >= 2 * block_elements) done = across_bundles<T, how, Index, 2 * block_vectors>(box, *row, done);
+    if (box.channels >= block_elements) done = across_bundles<T, how, Index, block_vectors>(box, *row, done);
+    if constexpr (lanes == most_lanes) {
+      if (box.channels - done >= 2 * lanes) done = across_bundles<T, how, Index, 2>(box, *row, done);
     }
-    if (box.channels - done >= block_elements) done = across_bundles<T, how, Index, block_vectors>(box, *row, done);
-    if (box.channels - done >= 2 * lanes) done = across_bundles<T, how, Index, 2>(box, *row, done);
     if (done < box.channels) across_single_vectors<T, how, Index>(box, *row, box.positions, done);
   }
 }
@@ -293,7 +290,7 @@ void along_rows(const WindowBox& box) {
 template <class T, Fold how, class Index = uint8_t>
 WindowKernels::Kernel find_form(WindowForm form) {
   // Only AVX-512 loads part of a vector of narrow elements as fast as a whole one.
-  constexpr bool loads_parts = sizeof(T) == 4 || lanes == 16;
+  constexpr bool loads_parts = sizeof(T) == 4 || lanes == most_lanes;
   if constexpr (loads_parts) {
     if (form == WindowForm::along_rows) return along_rows<T, how, Index>;
   }
@@ -314,9 +311,12 @@ WindowKernels::Kernel find_fold(WindowForm form, Fold how, Type indices) {
 
 WindowKernels::Kernel find(WindowForm form, Fold how, Type src, Type indices) {
   if (src == Type::f32) return find_fold<float>(form, how, indices);
-  if (src == Type::bf16) return find_fold<BFloat16>(form, how, indices);
-  if (src == Type::i8) return find_fold<int8_t>(form, how, indices);
-  if (src == Type::u8) return find_fold<uint8_t>(form, how, indices);
+  // Four lanes widen narrow types slowly, so there each source is converted once rather than for every tap.
+  if constexpr (lanes > 4) {
+    if (src == Type::bf16) return find_fold<BFloat16>(form, how, indices);
+    if (src == Type::i8) return find_fold<int8_t>(form, how, indices);
+    if (src == Type::u8) return find_fold<uint8_t>(form, how, indices);
+  }
   return nullptr;
 }
 

@@ -34,7 +34,7 @@ struct AxisTaps {
 };
 
 inline constexpr int most_lanes = 16;
-/// The channels that `along_rows` computes together, or the vectors of them that `across_channels` usually does.
+/// The channels that `along_rows` computes together, or the vectors of them that `across_channels` does.
 inline constexpr int bundle_vectors = 4;
 
 /// One tap of each output in a `LaneGroup`. A lane that has run out of taps repeats its last, with weight 0.
