@@ -5,6 +5,9 @@ add_executable(dnnl_c_client c_client.c)
 set_target_properties(dnnl_c_client PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 target_compile_options(dnnl_c_client PRIVATE -pedantic-errors)
 target_link_libraries(dnnl_c_client PRIVATE tenon::dnnl)
+if(TENON_SANITIZE)
+  set_target_properties(dnnl_c_client PROPERTIES LINKER_LANGUAGE CXX)  # For the C++ part of the sanitizers' runtime.
+endif()
 add_test(NAME dnnl.c_client COMMAND dnnl_c_client)
 
 if(CMAKE_CROSSCOMPILING)
