@@ -61,7 +61,12 @@ struct Tile {
 
   TENON_INLINE void start(Matrix<const Word> bias, Extent last) {
     if (std::is_same_v<Sum, U32> || bias.data == nullptr) {
-      return for_each(bias.data, 0, last, [](Sum& sum, const Word* /*from*/, auto /*extent*/) { sum = Sum{}; });
+      TENON_UNROLL
+      for (int i = 0; i < rows; ++i) {
+        TENON_UNROLL
+        for (int j = 0; j < vectors; ++j) sums[i][j] = Sum{};
+      }
+      return;
     }
     if (bias.column != 0) {
       return for_each(bias.data, 0, last,

@@ -13,6 +13,10 @@ target_include_directories(tenon_cuda_emulated PRIVATE . ${PROJECT_SOURCE_DIR}/s
 target_compile_options(tenon_cuda_emulated PRIVATE
   "SHELL:-include ${CMAKE_CURRENT_SOURCE_DIR}/device.hpp" -Wno-unknown-pragmas -fno-strict-aliasing
   $<$<NOT:$<BOOL:${TENON_SANITIZE}>>:-fsanitize=alignment -fsanitize-undefined-trap-on-error>)
+if(TENON_SANITIZE)
+  # The host's form of a conversion in cuda_bf16.hpp casts 2^63 to long long.
+  target_compile_options(tenon_cuda_emulated PRIVATE -fno-sanitize=float-cast-overflow)
+endif()
 target_link_libraries(tenon_cuda_emulated PRIVATE tenon cuda_emulator)
 set_target_properties(tenon_cuda_emulated PROPERTIES
   OUTPUT_NAME tenon-cuda SOVERSION ${PROJECT_VERSION} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/emulated)
