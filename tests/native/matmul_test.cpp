@@ -163,6 +163,17 @@ TEST(Matmul, AnI32ResultKeepsMoreBitsThanF32Has) {
   EXPECT_EQ(c, 200 * (-7 - zero_point) + 3 * (5 - zero_point) + bias + (1 << 28) + 1);
 }
 
+TEST(Matmul, AnI32ResultWrapsAroundOnlyWhileItIsExact) {
+  const std::int8_t two = 2;
+  const ConstView factor(&two, {1, 1});
+  const std::int32_t most = INT32_MAX;
+  std::int32_t c = 0;
+  matmul(factor, factor, View(&c, {1, 1}), {.bias = ConstView(&most, {})});
+  EXPECT_EQ(c, INT32_MIN + 3);
+  matmul(factor, factor, View(&c, {1, 1}), {.bias = ConstView(&most, {}), .alpha = 2});
+  EXPECT_EQ(c, INT32_MAX);
+}
+
 TEST(Matmul, IgnoresTheStrideOfAnAxisOfOne) {
   EXPECT_NO_THROW(check_uniform({Type::i8, {1, 512}, {0, 1}}, 1, {Type::i8, {512, 512}}, 1, Type::i32, 512));
   const std::vector<float> ones(70, 1);
