@@ -47,3 +47,8 @@ endif()
 
 # Copied as vectors, the fields of a struct that was just built wait for their stores: half the cost of a small block.
 target_compile_options(tenon PRIVATE -fno-tree-slp-vectorize)
+
+# Instrumented, the matrix kernels take many minutes to compile. The tests' guard pages watch their accesses instead.
+if(TENON_SANITIZE)
+  set_source_files_properties(cpu/kernels/matrix.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
+endif()
