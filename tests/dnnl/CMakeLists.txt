@@ -5,6 +5,9 @@ add_executable(dnnl_c_client c_client.c)
 set_target_properties(dnnl_c_client PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 target_compile_options(dnnl_c_client PRIVATE -pedantic-errors)
 target_link_libraries(dnnl_c_client PRIVATE tenon::dnnl)
+if(TENON_SANITIZE)
+  set_target_properties(dnnl_c_client PROPERTIES LINKER_LANGUAGE CXX)  # For the C++ part of the sanitizers' runtime.
+endif()
 add_test(NAME dnnl.c_client COMMAND dnnl_c_client)
 
 if(CMAKE_CROSSCOMPILING)
@@ -24,10 +27,21 @@ set(our_headers ${PROJECT_SOURCE_DIR}/compat/dnnl/include)
 add_test(NAME onednn.headers COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/compare_headers.py
                                      ${CMAKE_CXX_COMPILER} ${ONEDNN_INCLUDE_DIR} ${our_headers})
 
+file(GLOB client_sources CONFIGURE_DEPENDS client/*.cpp)
+
+# Under the sanitizers the client runs on Tenon alone. In that build, oneDNN's answer to one PReLU varies between runs.
+if(TENON_SANITIZE)
+  add_executable(dnnl_client ${client_sources})
+  set_target_properties(dnnl_client PROPERTIES CXX_STANDARD 11)
+  target_link_libraries(dnnl_client PRIVATE tenon::dnnl)
+  add_test(NAME dnnl.client COMMAND dnnl_client)
+  return()
+endif()
+
 # One C++11 source, built with each library's headers, and each build run on both libraries.
 foreach(headers IN ITEMS their our)
   set(client dnnl_client_with_${headers}_headers)
-  add_executable(${client} client/elementwise.cpp client/main.cpp client/norms.cpp client/pooling.cpp client/problem.cpp client/products.cpp client/reductions.cpp client/softmax.cpp)
+  add_executable(${client} ${client_sources})
   set_target_properties(${client} PROPERTIES CXX_STANDARD 11)
   target_link_libraries(${client} PRIVATE ${ONEDNN_LIBRARY})
   add_test(NAME onednn.${client} COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/compare_libraries.py
