@@ -114,10 +114,11 @@ class LineGroup {
   using PartSpot = Spot<grain, Part>;
 
  public:
-  TENON_INLINE explicit LineGroup(const Panel& panel)
+  /// Along the lines, a group takes as many as fit `elements`.
+  TENON_INLINE LineGroup(const Panel& panel, int64_t elements)
       : panel_(panel),
         length_(panel.length),
-        most_(along ? min(max(group_elements / length_, 1), lanes) : block_elements),
+        most_(along ? min(max(elements / length_, 1), lanes) : block_elements),
         lines_(min(most_, panel.lines)) {}
 
   TENON_INLINE bool stays_in_l1() const { return !along || length_ <= group_elements; }

@@ -15,7 +15,7 @@ template <Grain grain, class T>
 void forward(const Panel& panel) {
   const Pass pass = panel.pass;
   PerLine peaks, sums, scales;
-  for (LineGroup<grain> group(panel); group.exists(); group.next()) {
+  for (LineGroup<grain> group(panel, group_elements); group.exists(); group.next()) {
     const Runs<const T> x = group.template operand<const T>(1);
     const Runs<const T> written = pass == Pass::measure ? x : group.template operand<const T>(0);
     // Long lines keep their powers in the output if it can hold them, which spares the cache a third stream.
@@ -64,8 +64,10 @@ void forward(const Panel& panel) {
 
 template <Grain grain, class T>
 void backward(const Panel& panel) {
+  // In f32 this waits for memory and not for arithmetic, and smaller groups spread its requests more evenly.
+  constexpr int64_t elements = std::is_same_v<T, float> ? group_elements / 4 : group_elements;
   PerLine sums;
-  for (LineGroup<grain> group(panel); group.exists(); group.next()) {
+  for (LineGroup<grain> group(panel, elements); group.exists(); group.next()) {
     const Runs<T> dx = group.template operand<T>(0);
     const Runs<const T> y = group.template operand<const T>(1);
     const Runs<const T> dy = group.template operand<const T>(2);
