@@ -23,7 +23,7 @@ constexpr int64_t box_elements = 4096;
 // A box that cuts the window's axes is this many halos long on them, in total, so that little is computed twice.
 constexpr int64_t least_halos = 32;
 // A box takes whole vectors of the innermost axis.
-constexpr int64_t run_multiple = 32;
+constexpr int64_t run_multiple = 16;
 
 /// How boxes cover one axis. Each loads the same number of positions, and stores those that it owns.
 struct Cover {
