@@ -11,7 +11,7 @@ using dnnl::prop_kind;
 
 const Dims src_shape = {2, 19, 5, 6};
 const Dims dst_shape = {2, 19, 3, 3};
-const PoolWindow window = {{3, 3}, {2, 2}, {1, 1}, {1, 1}, {1, 0}};
+const PoolWindow native_window = {{3, 3}, {2, 2}, {1, 1}, {1, 1}, {1, 0}};
 
 pooling_forward::desc forward_desc(const Desc& src, const Desc& dst, prop_kind kind = prop_kind::forward_training) {
   return {kind, algorithm::pooling_max, src, dst, {2, 2}, {3, 3}, {1, 1}, {1, 0}};
@@ -24,7 +24,7 @@ pooling_backward::desc backward_desc(const Desc& diff_src, const Desc& diff_dst)
 TEST(DnnlPooling, ReadsTheWorkspaceOfAForwardPassInAnotherLayout) {
   const Array x = random_integers(src_shape, -9, 9, 1);
   const Array dy = random_integers(dst_shape, -9, 9, 2);
-  const auto expected = reference::max_pool(x, window);
+  const auto expected = reference::max_pool(x, native_window);
   for (const Tag forward_tag : {Tag::nchw, Tag::nChw8c}) {
     for (const Tag backward_tag : {Tag::nhwc, Tag::nChw8c, Tag::NChw16n16c}) {
       const pooling_forward::primitive_desc forward(
@@ -36,8 +36,8 @@ TEST(DnnlPooling, ReadsTheWorkspaceOfAForwardPassInAnotherLayout) {
       const auto out = run(forward, {{DNNL_ARG_SRC, x}}, {DNNL_ARG_DST, DNNL_ARG_WORKSPACE});
       const auto dx = run(backward, {{DNNL_ARG_DIFF_DST, dy}, {DNNL_ARG_WORKSPACE, out[1]}}, {DNNL_ARG_DIFF_SRC});
       EXPECT_NO_THROW(require_close("dst", out[0], expected.y));
-      EXPECT_NO_THROW(
-          require_close("diff_src", dx[0], reference::max_pool_backward(dy, expected.indices, window, src_shape)));
+      EXPECT_NO_THROW(require_close("diff_src", dx[0],
+                                    reference::max_pool_backward(dy, expected.indices, native_window, src_shape)));
     }
   }
 }

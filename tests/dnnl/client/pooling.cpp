@@ -118,7 +118,8 @@ void resample(Problem& problem) {
   problem << src << dst << dnnl_alg_kind2str(convert_to_c(formula));
   if (formula == A::resampling_nearest && !backward) {
     if (one_in(4)) problem.draw_sum(dst.data_type());
-    draw_channel_post_ops(problem, s.src);
+    // Where it has no JIT kernel, oneDNN finds a channel's operand only in a row-major tensor.
+    draw_channel_post_ops(problem, src == Desc(s.src, type, Dims()) ? s.src : Dims(s.src.size(), 1));
   }
   if (formula == A::resampling_linear) problem.allow_rounding();
   const resampling_forward::primitive_desc forward({prop_kind::forward_training, formula, src, dst}, problem.attr(),
