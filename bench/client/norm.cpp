@@ -103,9 +103,12 @@ Workload norm(const Words& words) {
   const auto expected = [model = std::make_shared<Model>(dims, by_rows)](const Values& in, int argument, int64_t i) {
     return model->expected(in, argument, i);
   };
-  Workload workload = {create_with, {DNNL_ARG_SRC, DNNL_ARG_SCALE, DNNL_ARG_SHIFT}, {DNNL_ARG_DST}, expected};
+  Workload workload = {create_with,
+                       {DNNL_ARG_SRC, DNNL_ARG_SCALE, is_forward ? DNNL_ARG_SHIFT : DNNL_ARG_DIFF_DST},
+                       {DNNL_ARG_DST},
+                       expected};
   if (!is_forward) {
-    workload.inputs.push_back(DNNL_ARG_DIFF_DST);
+    if (DNNL_VERSION_MAJOR == 2) workload.inputs.push_back(DNNL_ARG_SHIFT);  // Version 3 has no such input.
     workload.outputs = {DNNL_ARG_DIFF_SRC, DNNL_ARG_DIFF_SCALE, DNNL_ARG_DIFF_SHIFT};
   }
   std::vector<int>& statistics = is_forward && !given ? workload.outputs : workload.inputs;

@@ -160,15 +160,17 @@ class Slab {
     for (int64_t i = 0, group = first_ / all_.group_size; i < count_; i += all_.group_size) visit(group++, i);
   }
 
+  // Where the inputs are read twice, an output that passes through the cache evicts them. Counting all bytes twice
+  // makes it bypass the cache from half the usual size on.
+  int64_t footprint() const {
+    const int64_t bytes = norm_.x->count() * size_of(x_.type()) * (norm_.is_backward() ? 3 : 2);
+    return norm_.fixed_statistics ? bytes : 2 * bytes;
+  }
+
   void pass(TypedKernel kernel, std::initializer_list<TileOperand> operands) const {
-    const auto run = [&](const Tile& tile) {
-      if (tile.traffic != Traffic::cached || norm_.x->count() == x_.count()) return kernel.run(tile);
-      // The tile loop sees a small tensor, but the slab is part of a large one.
-      Tile far = tile;
-      far.traffic = Traffic::prefetched;
-      kernel.run(far);
-    };
-    for_each_tile(shape_, std::span(operands.begin(), operands.size()), run, norm_.context);
+    for_each_tile(
+        shape_, std::span(operands.begin(), operands.size()), [=](const Tile& tile) { kernel.run(tile); },
+        norm_.context, 1, footprint());
   }
 
   void find_statistics() {
@@ -247,11 +249,11 @@ class Slab {
     const ConstView mean = view(terms.mean);
     const ConstView first = view(terms.first);
     const ConstView second = view(terms.second);
-    pass(kernel, {{&dy, Role::input, kernel.type},
-                  {&x_, Role::input, kernel.type},
+    pass(kernel, {{&x_, Role::input, kernel.type},
                   {&mean, Role::parameter},
                   {&first, Role::sum},
-                  {&second, Role::sum}});
+                  {&second, Role::sum},
+                  {&dy, Role::input, kernel.type}});
     kernels_.find_terms(terms);
   }
 

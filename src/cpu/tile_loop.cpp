@@ -38,8 +38,8 @@ int64_t bytes_of(Operands operands) {
 }
 
 /// What suits the operands, if the outputs' addresses allow it.
-Traffic choose_traffic(const Tiling& tiling, Operands operands) {
-  const int64_t bytes = bytes_of(operands);
+Traffic choose_traffic(const Tiling& tiling, Operands operands, int64_t footprint) {
+  const int64_t bytes = max(bytes_of(operands), footprint);
   // Even from L2, the stores of a sum would wait behind those of the outputs.
   const bool summing = std::ranges::count(operands, Role::sum, &TileOperand::role) > 0;
   if (bytes < least_prefetched_bytes && !summing) return Traffic::cached;
@@ -65,8 +65,8 @@ bool prefetches_rows(const Tiling& tiling, int operand, int64_t size) {
 /// One thread's buffers, and its walk through tiles.
 class Worker {
  public:
-  Worker(const Tiling& tiling, Operands operands, Kernel kernel)
-      : tiling_(tiling), operands_(operands), kernel_(kernel), traffic_(choose_traffic(tiling, operands)) {
+  Worker(const Tiling& tiling, Operands operands, Kernel kernel, Traffic traffic)
+      : tiling_(tiling), operands_(operands), kernel_(kernel), traffic_(traffic) {
     tile_.uniform = tiling.uniform();
     for (int i = 0; i < std::ssize(operands); ++i) {
       if (tiling.staged(i)) {
@@ -146,7 +146,8 @@ class Worker {
 };
 
 // A task is a fixed chunk of one group's tiles. A group's chunks are then folded in a fixed order.
-void run_with_sums(const Tiling& tiling, Operands operands, Kernel kernel, int64_t count, int threads) {
+void run_with_sums(const Tiling& tiling, Operands operands, Kernel kernel, Traffic traffic, int64_t count,
+                   int threads) {
   const int64_t group_tiles = tiling.tiles_per_group();
   const int64_t groups = loop_count(tiling.tiles()) / group_tiles;
   const int64_t tasks = std::bit_floor<std::uint64_t>(std::clamp<int64_t>(count / least_task_elements, 1, most_tasks));
@@ -167,7 +168,7 @@ void run_with_sums(const Tiling& tiling, Operands operands, Kernel kernel, int64
   }
 
   parallel_for(threads, groups * chunks, [&](int64_t begin, int64_t end) {
-    Worker worker(tiling, operands, kernel);
+    Worker worker(tiling, operands, kernel, traffic);
     for (int64_t task = begin; task < end; ++task) {
       worker.run(first_tile(task), first_tile(task + 1));
       for (int i = 0; i < std::ssize(operands); ++i) {
@@ -211,18 +212,21 @@ int64_t least_streaming_bytes() {
   return int64_t{48} << 20;
 }
 
-void for_each_tile(const Dims& shape, Operands operands, Kernel kernel, const Context& context, int effort) {
+void for_each_tile(const Dims& shape, Operands operands, Kernel kernel, const Context& context, int effort,
+                   int64_t footprint) {
   int64_t count = 1;
   for (const int64_t size : shape) count *= size;
   if (count == 0) return write_empty_sums(operands, context);
 
   const Tiling tiling(shape, operands);
+  const Traffic traffic = choose_traffic(tiling, operands, footprint);
   // Narrow elements take about as long as floats, since they are computed as floats.
   const int threads =
       threads_for(context, nanoseconds_to_move(count * sizeof(float)) * (std::ssize(operands) - 1) * effort);
-  if (std::ranges::any_of(operands, is_wanted_sum)) return run_with_sums(tiling, operands, kernel, count, threads);
+  if (std::ranges::any_of(operands, is_wanted_sum))
+    return run_with_sums(tiling, operands, kernel, traffic, count, threads);
   parallel_for(threads, loop_count(tiling.tiles()),
-               [&](int64_t begin, int64_t end) { Worker(tiling, operands, kernel).run(begin, end); });
+               [&](int64_t begin, int64_t end) { Worker(tiling, operands, kernel, traffic).run(begin, end); });
 }
 
 }  // namespace tenon::cpu

@@ -35,7 +35,7 @@ struct ChannelNormKernels {
   TypedKernel (*affine)(Type type, NormEnding ending);
   /// On (dx, dy, mask): dx = mask ? dy : 0.
   TypedKernel (*gate)(Type type);
-  /// On (dy, x, mean, first, second): sums dy and dy * (x - mean).
+  /// On (x, mean, first, second, dy): sums dy and dy * (x - mean).
   TypedKernel (*correlations)(Type type);
   /// On (dx, dy, x, gain, slope, offset): dx = gain * dy + slope * x + offset.
   TypedKernel (*gradient)(Type type);

@@ -9,42 +9,8 @@ namespace tenon::cpu::TENON_TARGET {
 namespace {
 
 // A batch holds about this many elements, so that it stays in L1 beside the next one and the parameters.
-constexpr int64_t batch_elements = 1024;
-// A long row is summed in stretches, so that rounding errors grow slowly.
-constexpr int64_t stretch_elements = 8192;
-
-struct Sums {
-  F32 first = {};
-  F32 second = {};
-
-  TENON_INLINE void operator+=(const Sums& other) {
-    first += other.first;
-    second += other.second;
-  }
-};
-
-/// Calls `add(i, extent, sums)` on each vector of a row, and `look_ahead(i)` on each block.
-template <class LookAhead, class Add>
-TENON_INLINE Sums sum_row(int64_t columns, LookAhead look_ahead, Add add) {
-  Sums total;
-  int64_t i = 0;
-  while (i + block_elements <= columns) {
-    Sums parts[block_vectors];
-    for (const int64_t end = min(columns, i + stretch_elements); i + block_elements <= end; i += block_elements) {
-      look_ahead(i);
-      TENON_UNROLL
-      for (int v = 0; v < block_vectors; ++v) add(i + v * lanes, Whole{}, parts[v]);
-    }
-    parts[0] += parts[1];
-    parts[2] += parts[3];
-    parts[0] += parts[2];
-    total += parts[0];
-  }
-#pragma GCC unroll 1
-  for (; i + lanes <= columns; i += lanes) add(i, Whole{}, total);
-  if (i < columns) add(i, Part(columns - i), total);
-  return total;
-}
+constexpr int64_t forward_batch_elements = 4096;
+constexpr int64_t backward_batch_elements = 1024;
 
 /// Stores `formula(i, extent)` for each vector of a row, and calls `look_ahead(i)` on each block.
 template <class T, class LookAhead, class Formula>
@@ -62,8 +28,21 @@ TENON_INLINE void write_row(T* row, int64_t columns, bool streaming, LookAhead l
   if (i < columns) store(row + i, formula(i, Part(columns - i)), Part(columns - i));
 }
 
-TENON_INLINE F32 zero_beyond(Whole /*extent*/, F32 x) { return x; }
-TENON_INLINE F32 zero_beyond(Part extent, F32 x) { return select(lane_numbers() < extent.count, x, F32{}); }
+/// Lane r of the result is the sum of the lanes of `rows[r]`, in an order that is the same for every r.
+template <int width = lanes / 2>
+TENON_INLINE F32 sum_each(const F32 (&rows)[2 * width]) {
+  F32 halved[width];
+  TENON_UNROLL
+  for (int r = 0; r < width; ++r) {
+    halved[r] =
+        shuffle<Blocks<width, 0>>(rows[r], rows[r + width]) + shuffle<Blocks<width, 1>>(rows[r], rows[r + width]);
+  }
+  if constexpr (width > 1) {
+    return sum_each<width / 2>(halved);
+  } else {
+    return halved[0];
+  }
+}
 
 /// One float for each row of a batch.
 struct PerRow {
@@ -72,11 +51,13 @@ struct PerRow {
 
   TENON_INLINE void read(NormRows::Strided<float> from, int64_t first, int count) {
     if (from.data == nullptr) return;
+    if (from.stride == 1) return set(load(from.data + first, Part(count)));
     for (int r = 0; r < count; ++r) values[r] = from.data[(first + r) * from.stride];
   }
 
   TENON_INLINE void write(NormRows::Strided<float> to, int64_t first, int count) const {
     if (to.data == nullptr) return;
+    if (to.stride == 1) return store(to.data + first, get(), Part(count));
     for (int r = 0; r < count; ++r) to.data[(first + r) * to.stride] = values[r];
   }
 
@@ -86,7 +67,7 @@ struct PerRow {
 template <class T>
 class Batches {
  public:
-  explicit Batches(const NormRows& rows)
+  Batches(const NormRows& rows, int64_t batch_elements)
       : rows_(rows), size_(static_cast<int>(max(1, min(batch_elements / rows.columns, lanes)))) {}
 
   template <bool is_backward>
@@ -128,6 +109,10 @@ class Batches {
     const float* const scale = rows_.scale;
     const bool fixed = rows_.fixed_statistics;
     const float share = -1.0F / static_cast<float>(rows_.columns);
+    PerRow offsets;
+    PerRow slopes;
+    if (rows_.centered && !fixed) offsets.set(sum_each(first_sums_) * share);
+    if (!fixed) slopes.set(sum_each(second_sums_) * share * inverse_.get());
     const int64_t x_ahead = bytes_ahead(rows_.x);
     const int64_t dy_ahead = bytes_ahead(rows_.dy);
     for (int r = 0; r < count_; ++r) {
@@ -135,8 +120,8 @@ class Batches {
       const T* const dy = input(rows_.dy, r);
       const F32 mean = splat(mean_.values[r]);
       const F32 inverse = splat(inverse_.values[r]);
-      const F32 offset = splat(rows_.centered && !fixed ? first_sum_.values[r] * share : 0.0F);
-      const F32 slope = fixed ? F32{} : second_sum_.values[r] * share * inverse;
+      const F32 offset = splat(offsets.values[r]);
+      const F32 slope = splat(slopes.values[r]);
       write_row(
           output(r), rows_.columns, rows_.traffic == Traffic::streamed,
           [&](int64_t i) TENON_LAMBDA {
@@ -160,6 +145,10 @@ class Batches {
     return size_ * from.stride * int64_t{sizeof(T)};
   }
 
+  TENON_INLINE float first_of(const T* row) const {
+    return (rows_.columns >= lanes ? load(row) : load(row, Part(1)))[0];
+  }
+
   TENON_INLINE auto output_prefetcher(int r) const {
     return [row = output(r), wanted = rows_.traffic == Traffic::prefetched](int64_t i) TENON_LAMBDA {
       if (wanted) prefetch_run<block_elements>(row + i, 0);
@@ -167,8 +156,8 @@ class Batches {
   }
 
   TENON_INLINE void keep(int r, const Sums& sums) {
-    first_sum_.values[r] = sum_lanes(sums.first);
-    second_sum_.values[r] = sum_lanes(sums.second);
+    first_sums_[r] = sums.first;
+    second_sums_[r] = sums.second;
   }
 
   TENON_INLINE void read_statistics() {
@@ -178,13 +167,14 @@ class Batches {
   }
 
   TENON_INLINE void find_statistics() {
-    for (int r = 0; r < count_ && rows_.centered; ++r) mean_.values[r] = load(input(rows_.x, r), Part(1))[0];
+    for (int r = 0; r < count_ && rows_.centered; ++r) mean_.values[r] = first_of(input(rows_.x, r));
     I32 pending = lane_numbers() < count_;
 #pragma GCC unroll 1
     for (int attempt = 0; attempt < 2; ++attempt) {
       for (int r = 0; r < count_; ++r) sum_deviations(r);
-      const F32 sum = rows_.centered ? first_sum_.get() : F32{};
-      const Moments moments = moments_about(mean_.get(), sum, second_sum_.get(), static_cast<float>(rows_.columns));
+      const F32 sum = rows_.centered ? sum_each(first_sums_) : F32{};
+      const Moments moments =
+          moments_about(mean_.get(), sum, sum_each(second_sums_), static_cast<float>(rows_.columns));
       // A row's bits must not depend on which others share its batch.
       mean_.set(select(pending, moments.mean, mean_.get()));
       variance_.set(select(pending, moments.variance, variance_.get()));
@@ -200,9 +190,7 @@ class Batches {
     const T* const x = input(rows_.x, r);
     const F32 pivot = splat(mean_.values[r]);
     keep(r, sum_row(rows_.columns, output_prefetcher(r), [&](int64_t i, auto extent, Sums& sums) TENON_LAMBDA {
-           const F32 deviation = zero_beyond(extent, load(x + i, extent) - pivot);
-           sums.first += deviation;
-           sums.second = fma(deviation, deviation, sums.second);
+           add_deviation(zero_beyond(extent, load(x + i, extent) - pivot), sums);
          }));
   }
 
@@ -232,14 +220,14 @@ class Batches {
   PerRow mean_;
   PerRow variance_;
   PerRow inverse_;
-  PerRow first_sum_;
-  PerRow second_sum_;
+  F32 first_sums_[lanes] = {};  // For each row, not yet added across lanes.
+  F32 second_sums_[lanes] = {};
 };
 
 template <class T>
 RowNormKernels::Kernel find_for(bool backward) {
-  if (backward) return [](const NormRows& rows) { Batches<T>(rows).template run<true>(); };
-  return [](const NormRows& rows) { Batches<T>(rows).template run<false>(); };
+  if (backward) return [](const NormRows& rows) { Batches<T>(rows, backward_batch_elements).template run<true>(); };
+  return [](const NormRows& rows) { Batches<T>(rows, forward_batch_elements).template run<false>(); };
 }
 
 RowNormKernels::Kernel find(Type type, bool backward) {
