@@ -11,7 +11,6 @@ namespace {
 
 using detail::Norm;
 using detail::require;
-using detail::require_support;
 
 const char* name_of(const Norm& norm) {
   constexpr const char* names[][2] = {{"batch_norm", "batch_norm_backward"},

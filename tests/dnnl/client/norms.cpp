@@ -17,6 +17,11 @@ Flags draw_flags() {
 
 bool has(Flags flags, Flags flag) { return (flags & flag) != Flags::none; }
 
+// oneDNN refuses backward_data with a scale or a shift.
+prop_kind draw_direction(Flags flags) {
+  return has(flags, ~Flags::use_global_stats) || one_in(2) ? prop_kind::backward : prop_kind::backward_data;
+}
+
 std::vector<float> values_of(const memory& data) {
   const memory plain = moved(data, {data.get_desc().dims(), Type::f32, Dims()});
   const auto* first = static_cast<const float*>(plain.get_data_handle());
@@ -115,8 +120,10 @@ void solve_batch(Problem& problem) {
   // Only exact results leave no doubt about which side of a ReLU they are on.
   const bool fused = (!training || has(flags, Flags::use_global_stats)) && one_in(2);
   const Flags all = flags | (fused ? Flags::fuse_norm_relu : Flags::none);
+  // On AVX-512, oneDNN gives zeros for the last channels of s8 data under a ReLU with a slope.
+  const float slope = type == Type::s8 && dims[1] % 16 != 0 ? 0 : one_of({0.0F, 0.5F});
   post_ops steps;
-  if (!training && !fused && one_in(2)) steps.append_eltwise(1, algorithm::eltwise_relu, one_of({0.0F, 0.5F}), 0);
+  if (!training && !fused && one_in(2)) steps.append_eltwise(1, algorithm::eltwise_relu, slope, 0);
   primitive_attr attr;
   attr.set_post_ops(steps);
 
@@ -125,7 +132,7 @@ void solve_batch(Problem& problem) {
       {training ? prop_kind::forward_training : prop_kind::forward_inference, data, 1, all}, attr, cpu);
   passes.forward(forward, training);
   if (training) {
-    const prop_kind direction = one_of({prop_kind::backward, prop_kind::backward_data});
+    const prop_kind direction = draw_direction(flags);
     const Desc diff = one_in(2) ? data : Desc(dims, type, Tag::any);
     passes.backward(batch_normalization_backward::primitive_desc({direction, diff, data, 1, all}, cpu, forward),
                     direction);
@@ -151,7 +158,7 @@ void solve_layer(Problem& problem) {
       {training ? prop_kind::forward_training : prop_kind::forward_inference, data, stat, 1, flags}, cpu);
   passes.forward(forward, training);
   if (training) {
-    const prop_kind direction = one_of({prop_kind::backward, prop_kind::backward_data});
+    const prop_kind direction = draw_direction(flags);
     passes.backward(layer_normalization_backward::primitive_desc({direction, data, data, stat, 1, flags}, cpu, forward),
                     direction);
   }
