@@ -39,8 +39,8 @@ TENON_API Dims reduce_shape(const Dims& x, const std::vector<int>& axes);
 
 /// y = epilogue(the reduction of x over the axes on which y has size 1)
 ///
-/// `y` has the rank of `x`, or is a scalar. Each has its own layout, and its own type among f32, bf16, f16, i8 and u8;
-/// `y` may also be i32.
+/// `y` has the rank of `x`, or is a scalar. Each has its own layout, and its own type among f32, bf16, f16, i32, i8
+/// and u8.
 TENON_API void reduce(ConstView x, View y, const ReduceOptions& options = {});
 
 /// indices = the first position along `options.axis` at which x is greatest, or NaN

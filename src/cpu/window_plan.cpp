@@ -33,7 +33,8 @@ bool has_stride(const Image& image, int axis, int64_t stride) {
 
 Image::Image(const ConstView& tensor, int full_rank) : data(const_cast<void*>(tensor.data())), type(tensor.type()) {
   sizes.fill(1);
-  for (int axis = 0; axis < tensor.rank(); ++axis) {
+  // A single element may have more axes than the image.
+  for (int axis = std::max(tensor.rank() - full_rank, 0); axis < tensor.rank(); ++axis) {
     const int full_axis = full_rank - tensor.rank() + axis;
     const int place = full_axis < depth ? full_axis : full_axis + rank - full_rank;
     sizes[place] = tensor.shape()[axis];

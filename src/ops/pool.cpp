@@ -1,6 +1,9 @@
 #include "tenon/pool.hpp"
 
+#include <algorithm>
+
 #include "core/call.hpp"
+#include "cpu/reduce.hpp"
 #include "cpu/window.hpp"
 #include "ops/image.hpp"
 #include "tenon/detail/pool.hpp"
@@ -77,6 +80,13 @@ void check_indices(const char* who, const Layout& indices, const char* name, con
           indices.type(), " and the window is ", window.size, "; it must be i32, or u8 for at most 256 taps");
 }
 
+/// Whether the one window is the whole image. That is a reduction, which needs no buffer and sums in chunks.
+bool is_global(const cpu::Slides& slides) {
+  return std::ranges::all_of(slides, [](const cpu::Slide& slide) {
+    return slide.outputs == 1 && slide.size == slide.inputs && slide.dilation == 1 && slide.padding == 0;
+  });
+}
+
 }  // namespace
 
 void detail::check_pool(const char* who, const Layout& x, const PoolWindow& window, const Layout& y,
@@ -104,6 +114,9 @@ void max_pool(ConstView x, const PoolWindow& window, View y, std::optional<View>
                   {{"x", x, Argument::input}, {"y", y, Argument::output}, {"indices", indices, Argument::output}},
                   options.epilogue);
   call.require_cpu("pooling");
+  if (!indices && is_global(slides)) {
+    return cpu::reduce(x, y, {.context = options.context, .kind = Reduction::maximum, .epilogue = options.epilogue});
+  }
   cpu::pool({indices ? WindowFold::argmax : WindowFold::max, x, y, or_null(indices), options.epilogue, options.context},
             slides, cpu::Direction::forward);
 }
@@ -124,6 +137,9 @@ void average_pool(ConstView x, const PoolWindow& window, View y, const AveragePo
   const cpu::Slides slides = checked(who, image_names, x, window, y, options.epilogue);
   const Call call(who, options.context, {{"x", x, Argument::input}, {"y", y, Argument::output}}, options.epilogue);
   call.require_cpu("pooling");
+  if (is_global(slides)) {
+    return cpu::reduce(x, y, {.context = options.context, .kind = Reduction::mean, .epilogue = options.epilogue});
+  }
   cpu::pool({WindowFold::sum, x, y, nullptr, options.epilogue, options.context}, slides, cpu::Direction::forward,
             options.count_padding);
 }

@@ -15,11 +15,6 @@ namespace {
 using detail::require;
 using detail::require_support;
 
-void check_source(const char* who, const Layout& x) {
-  require_support(computes_in_f32(x.type()) && x.type() != Type::i32, who, "x is ", x.type(),
-                  "; it must be f32, bf16, f16, i8 or u8");
-}
-
 /// `indices` with a size of 1 on `axis`, if it leaves that axis out.
 View with_axis(const View& indices, int axis, int rank) {
   if (indices.rank() != rank - 1) return indices;
@@ -34,7 +29,9 @@ View with_axis(const View& indices, int axis, int rank) {
 }
 
 void find(const char* who, cpu::Fold extreme, const ConstView& x, const View& indices, const ArgOptions& options) {
-  check_source(who, x);
+  // Values are compared as f32, where large ones of i32 would tie.
+  require_support(computes_in_f32(x.type()) && x.type() != Type::i32, who, "x is ", x.type(),
+                  "; it must be f32, bf16, f16, i8 or u8");
   require_support(indices.type() == Type::i32 || indices.type() == Type::i64, who, "indices is ", indices.type(),
                   "; it must be i32 or i64");
   const int axis = checked_axis(who, options.axis, "x", x.shape());
@@ -68,7 +65,7 @@ void detail::check_reduce(const Layout& x, const Layout& y, const ReduceOptions&
   const bool has_power = options.kind == Reduction::power_sum || options.kind == Reduction::norm;
   require(!has_power || (options.p >= 1 && std::isfinite(options.p)), who, "p is ", options.p,
           "; it must be finite and at least 1");
-  check_source(who, x);
+  require_support(computes_in_f32(x.type()), who, "x is ", x.type(), "; it must be f32, bf16, f16, i32, i8 or u8");
   require_support(computes_in_f32(y.type()), who, "y is ", y.type(), "; it must be f32, bf16, f16, i32, i8 or u8");
   check_epilogue(who, options.epilogue, "y", y, Device::cpu());
 }

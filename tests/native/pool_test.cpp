@@ -295,5 +295,15 @@ TEST(Pool, RefusesBadWindowsAndShapesWithTheReason) {
   EXPECT_TRUE(refuses([&] { resample_backward(other.view(), x); }, "dx is 1x2x20x20 but dy is 1x3x1x1"));
 }
 
+TEST(Pool, TakesOneSlopeOfAHigherRank) {
+  const float x[] = {-2, -4, 6, 2};
+  const float slope = 0.5F;
+  float y[2] = {};
+  average_pool(ConstView(x, {1, 1, 4}), {.size = {2}, .stride = {2}}, View(y, {1, 1, 2}),
+               {.epilogue = {Prelu{ConstView(&slope, {1, 1, 1, 1, 1})}}});
+  EXPECT_EQ(y[0], -1.5F);
+  EXPECT_EQ(y[1], 4);
+}
+
 }  // namespace
 }  // namespace tenon::test

@@ -129,12 +129,20 @@ TEST(Reduce, RefusesBadArgumentsWithTheReason) {
   EXPECT_TRUE(refuses([&] { reduce(x.view(), y); }, "y is 4x2 but x is 4x6"));
   EXPECT_TRUE(refuses([&] { reduce(x.view(), x); }, "overlaps"));
   EXPECT_TRUE(refuses([&] { reduce(x.view(), total, {.kind = Reduction::norm, .p = 0.5F}); }, "p is 0.5"));
-  EXPECT_TRUE(refuses([&] { reduce(indices.view(), total); }, "x is i32", ErrorKind::unsupported));
+  EXPECT_TRUE(refuses([&] { arg_max(indices.view(), total); }, "x is i32", ErrorKind::unsupported));
   EXPECT_TRUE(refuses([&] { reduce_shape({4, 6}, {0, -3}); }, "axis is -3"));
   EXPECT_TRUE(refuses([&] { arg_max(x.view(), indices, {.axis = 2}); }, "axis is 2"));
   EXPECT_TRUE(refuses([&] { arg_max(x.view(), indices, {.axis = 0}); }, "indices is 4 but x is 4x6"));
   EXPECT_TRUE(refuses([&] { arg_min(empty.view(), indices); }, "is empty"));
   EXPECT_TRUE(refuses([&] { arg_min(x.view(), total); }, "indices is f32", ErrorKind::unsupported));
+}
+
+TEST(Reduce, TakesI32) {
+  const std::int32_t x[] = {1000, -7, 70000, 5, 6, -900};
+  std::int32_t y[2] = {};
+  reduce(ConstView(x, {2, 3}), View(y, {2, 1}));
+  EXPECT_EQ(y[0], 70993);
+  EXPECT_EQ(y[1], -889);
 }
 
 }  // namespace

@@ -125,6 +125,46 @@ TEST(Scratch, IsAtMostEightMebibytesAThreadInAProductOfAnyTypeAndLayout) {
   }
 }
 
+/// Calls `run(name, call)` for the operators that stream [batch, channels, length] from `x` through `y`.
+template <class Run>
+void for_each_streaming_operator(const ConstView& x, const View& y, Run run) {
+  const auto [batch, channels, length] = std::array{x.shape()[0], x.shape()[1], x.shape()[2]};
+  Tensor mean(Type::f32, {channels});
+  Tensor variance(Type::f32, {channels});
+  Tensor totals(Type::f32, {batch, channels, 1});
+  const PoolWindow same_size = {.size = {3}, .stride = {1}, .padding_before = {1}, .padding_after = {1}};
+  const View half(y.data(), Layout(y.type(), {batch, channels, length / 2}, y.strides()));
+  run("softmax", [&] { softmax(x, y); });
+  run("softmax_backward", [&] { softmax_backward(x, y, y); });
+  run("batch_norm", [&] { batch_norm(x, y, mean.view(), variance.view()); });
+  run("batch_norm_backward", [&] { batch_norm_backward(x, mean.view(), variance.view(), y, y, {}, {}); });
+  run("group_norm", [&] { group_norm(x, 1, y, {}, {}); });
+  run("layer_norm", [&] { layer_norm(x, y, {}, {}); });
+  run("rms_norm", [&] { rms_norm(x, y, {}); });
+  run("lrn", [&] { lrn(x, y); });
+  run("max_pool", [&] { max_pool(x, same_size, y); });
+  run("average_pool_backward", [&] { average_pool_backward(x, same_size, y); });
+  run("a global average_pool", [&] { average_pool(x, {.size = {length}}, totals); });
+  run("resample", [&] { resample(x, half); });
+  run("reduce", [&] { reduce(x, totals); });
+  run("concat", [&] { concat({x}, y); });
+}
+
+TEST(Scratch, OfAStreamingOperatorIsSmallBesideItsTensors) {
+  const ThreadScope scope(1);
+  for (const Dims& strides : {Dims{1 << 20, 1 << 15, 1}, Dims{1 << 20, 1, 32}}) {
+    std::vector<float> values(8 << 20);
+    const Layout layout(Type::f32, {4, 32, 1 << 15}, strides);
+    release_memory();
+    const int64_t before = heap_in_use();
+    const auto run = [&](const char* name, const std::function<void()>& call) {
+      call();
+      EXPECT_LE(heap_in_use() - before, 8 << 20) << name;
+    };
+    for_each_streaming_operator({values.data(), layout}, {values.data() + layout.count(), layout}, run);
+  }
+}
+
 // A call that is shared out starts a team for a new calling thread, which the process' thread count shows.
 bool starts_threads(const std::function<void()>& call) {
   const auto thread_ids = [] {
@@ -148,6 +188,9 @@ std::string described(const GuardedTensor& tensor) {
 }
 
 TEST(NoSlowPath, LargeWorkIsSharedOnAnyLayoutAndTypeAndSmallWorkIsNot) {
+#ifdef KMP_VERSION_MAJOR
+  GTEST_SKIP() << "LLVM's OpenMP reuses the threads of earlier teams, so a new one does not show";
+#endif
   check_property(40, [](Draw& draw) {
     const int64_t channels = draw.one_of({3, 10, 64});
     const auto require_shared = [](const std::string& name, const std::function<void()>& call) {
@@ -164,6 +207,7 @@ TEST(NoSlowPath, LargeWorkIsSharedOnAnyLayoutAndTypeAndSmallWorkIsNot) {
     require_shared("activation_backward", [&] { activation_backward({Activation::relu}, x.view(), y.view(), y); });
     require_shared("binary", [&] { binary(Binary::add, alpha.view(), x.view(), y); });
     require_shared("weighted_sum", [&] { weighted_sum(std::vector<Term>(7, {x.view()}), y); });
+    for_each_streaming_operator(x.view(), y, require_shared);
     require_shared("copy", [&] { copy(x.view(), y); });
     require_shared("prelu", [&] { prelu(x.view(), alpha.view(), y); });
     require_shared("prelu_backward",
