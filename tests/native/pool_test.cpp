@@ -259,9 +259,11 @@ TEST(Pool, GradientsMatchFiniteDifferences) {
   EXPECT_NO_THROW(check_gradient(
       x, y, [&](const View& from, const View& to) { average_pool(from, window, to); },
       [&](const View& from, const View& to) { average_pool_backward(from, window, to); }));
-  EXPECT_NO_THROW(check_gradient(
-      x, {1, 2, 11, 4}, [](const View& from, const View& to) { resample(from, to); },
-      [](const View& from, const View& to) { resample_backward(from, to); }));
+  for (const Interpolation way : {Interpolation::nearest, Interpolation::linear}) {
+    EXPECT_NO_THROW(check_gradient(
+        x, {1, 2, 11, 4}, [&](const View& from, const View& to) { resample(from, to, {.interpolation = way}); },
+        [&](const View& from, const View& to) { resample_backward(from, to, {.interpolation = way}); }));
+  }
 }
 
 TEST(Pool, TakesEmptyTensors) {
