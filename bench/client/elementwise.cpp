@@ -96,6 +96,7 @@ Workload binary(const Words& words) {
 // sum fwd TYPE LAYOUT DIMS COUNT
 Workload sum(const Words& words) {
   std::vector<int> inputs;
+  inputs.reserve(std::stoi(words.at(5)));
   for (int i = 0; i < std::stoi(words.at(5)); ++i) inputs.push_back(DNNL_ARG_MULTIPLE_SRC + i);
   const auto create = [count = inputs.size(), data = describer(words)](int64_t extra) {
     const std::vector<float> scales(count, 0.5F);

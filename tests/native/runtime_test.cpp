@@ -128,7 +128,9 @@ TEST(Scratch, IsAtMostEightMebibytesAThreadInAProductOfAnyTypeAndLayout) {
 /// Calls `run(name, call)` for the operators that stream [batch, channels, length] from `x` through `y`.
 template <class Run>
 void for_each_streaming_operator(const ConstView& x, const View& y, Run run) {
-  const auto [batch, channels, length] = std::array{x.shape()[0], x.shape()[1], x.shape()[2]};
+  const int64_t batch = x.shape()[0];
+  const int64_t channels = x.shape()[1];
+  const int64_t length = x.shape()[2];
   Tensor mean(Type::f32, {channels});
   Tensor variance(Type::f32, {channels});
   Tensor totals(Type::f32, {batch, channels, 1});
