@@ -319,14 +319,15 @@ void fold(const CopyFold& job) {
     const Sum* copy = static_cast<const Sum*>(folded.copies) + start;
     Sum sums[piece];
     __builtin_memcpy(sums, copy, count * sizeof(Sum));
-    // Concealed, or clang would reason that adding -0 changes nothing, and so make a signalling NaN quiet.
-    auto untouched = bits_as<Bits>(-Sum{});
-    conceal(untouched);
+    // If clang saw that a sum is kept, it would add -0 to it instead, which makes a signalling NaN quiet.
+    Bits zero = 0;
+    conceal(zero);
     for (int64_t added = 1; added < folded.copy_count; ++added) {
       copy += folded.copy_stride;
       for (int64_t i = 0; i < count; ++i) {
         const Sum sum = sums[i] + copy[i];
-        sums[i] = bits_as<Bits>(copy[i]) == untouched ? sums[i] : sum;
+        const bool untouched = bits_as<Bits>(copy[i]) == bits_as<Bits>(-Sum{});
+        sums[i] = bits_as<Sum>(untouched ? bits_as<Bits>(sums[i]) ^ zero : bits_as<Bits>(sum));
       }
     }
     T* const table = static_cast<T*>(folded.table) + start * folded.stride;
