@@ -3,6 +3,7 @@
 #include "tenon/activation.hpp"
 #include "tenon/adam.hpp"
 #include "tenon/binary.hpp"
+#include "tenon/convolution.hpp"
 #include "tenon/copy.hpp"
 #include "tenon/cross_entropy.hpp"
 #include "tenon/getitem.hpp"

@@ -11,6 +11,7 @@ struct EpilogueKernels;
 struct GetitemKernels;
 struct LrnKernels;
 struct MatrixKernels;
+struct PairKernels;
 struct PreluKernels;
 struct ReduceKernels;
 struct SoftmaxKernels;
@@ -28,6 +29,7 @@ struct Kernels {
   const GetitemKernels& getitem;
   const LrnKernels& lrn;
   const MatrixKernels& matrix;
+  const PairKernels& pairs;
   const PreluKernels& prelu;
   const ReduceKernels& reduce;
   const SoftmaxKernels& softmax;

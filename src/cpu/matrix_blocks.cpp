@@ -1,32 +1,10 @@
 #include "cpu/matrix_blocks.hpp"
 
-#include <utility>
-
 namespace tenon::cpu {
 namespace {
 
 // Small products that go to the kernel together have about this many words in all, and stay in L1.
 constexpr int64_t repeated_words = 6 * 1024;
-
-/// Fetches `matrix`, all in one turn. One with no contiguous axis is left to the hardware.
-Lookahead lookahead_for(AnyMatrix matrix, int64_t rows, int64_t columns) {
-  if (matrix.column != 1 || columns == 1) {
-    matrix = matrix.transposed();
-    std::swap(rows, columns);
-  }
-  if (matrix.column != 1) return {};
-  if (matrix.row == columns) columns *= std::exchange(rows, 1);
-  const auto start = reinterpret_cast<std::uintptr_t>(matrix.data);
-  const int64_t run_bytes = columns * size_of(matrix.type);
-  return {
-      .line = start & -cache_line,
-      .run_end = start + run_bytes,
-      .run_bytes = run_bytes,
-      .run_stride = matrix.row * size_of(matrix.type),
-      .runs = rows,
-      .pace = rows * (divide_up(run_bytes, cache_line) + (starts_lines(matrix) ? 0 : 1)),
-  };
-}
 
 BlockSize size_blocks(const MatrixProduct& product, const MatrixPlan& plan, int64_t rows, int64_t columns,
                       int64_t items) {

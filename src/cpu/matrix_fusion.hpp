@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/function_ref.hpp"
 #include "core/matmul_problem.hpp"
 #include "cpu/matrix_batch.hpp"
 
@@ -8,6 +9,11 @@ namespace tenon::cpu {
 /// Points the `b` of `product` at a packed tensor.
 void use_packed(MatrixProduct& product, const ConstView& packed);
 
+/// Calls `visit(formula, operand, its type)` for each step that takes a product's sums to `c`. A step may have no
+/// operand.
+void for_each_step(const Fusion& fusion, const ConstView& c,
+                   FunctionRef<void(const Formula&, const ConstView*, Type)> visit);
+
 /// Gives a product the zero points, addends and steps that a `Fusion` comes to, and holds those steps.
 class LoweredFusion {
  public:
@@ -15,10 +21,7 @@ class LoweredFusion {
 
  private:
   void place(int slot, const ConstView* tensor);
-  void add(const Step& step);
-  void add(Binary::Kind kind, const ConstView* operand);
 
-  const ConstView& c_;
   MatrixProduct& product_;
   Batch& batch_;
   union {

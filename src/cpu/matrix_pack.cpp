@@ -1,6 +1,7 @@
 #include "cpu/matrix_pack.hpp"
 
 #include <cstring>
+#include <utility>
 
 #include "core/memory.hpp"
 #include "core/threads.hpp"
@@ -15,6 +16,25 @@ constexpr int64_t piece_side = 64;
 constexpr int64_t least_lines_across = 4;
 
 }  // namespace
+
+Lookahead lookahead_for(AnyMatrix matrix, int64_t rows, int64_t columns) {
+  if (matrix.column != 1 || columns == 1) {
+    matrix = matrix.transposed();
+    std::swap(rows, columns);
+  }
+  if (matrix.column != 1) return {};
+  if (matrix.row == columns) columns *= std::exchange(rows, 1);
+  const auto start = reinterpret_cast<std::uintptr_t>(matrix.data);
+  const int64_t run_bytes = columns * size_of(matrix.type);
+  return {
+      .line = start & -cache_line,
+      .run_end = start + run_bytes,
+      .run_bytes = run_bytes,
+      .run_stride = matrix.row * size_of(matrix.type),
+      .runs = rows,
+      .pace = rows * (divide_up(run_bytes, cache_line) + (starts_lines(matrix) ? 0 : 1)),
+  };
+}
 
 void Packer::pack(int64_t lines, int64_t depth, const AnyMatrix& from, Matrix<Word> to) const {
   if (from.type == term_ && arithmetic_.groups(from, depth)) {

@@ -25,6 +25,9 @@ inline WordMatrix words_of(Matrix<const Word> words) {
   return {reinterpret_cast<const std::byte*>(words.data), words.row * word_bytes, words.column * word_bytes};
 }
 
+/// Fetches `matrix`, all in one turn. One with no contiguous axis is left to the hardware.
+Lookahead lookahead_for(AnyMatrix matrix, int64_t rows, int64_t columns);
+
 /// Turns one operand's terms into words of type `term`.
 class Packer {
  public:

@@ -13,14 +13,14 @@ namespace tenon::cpu {
 namespace {
 
 using detail::Scratch;
-using Box = Image::Box;
+using Box = WindowImage::Box;
 
 constexpr Context one_thread = {.max_threads = 1};
 
 // Short planes are walked several at a time, so what comes soon is the same place in later ones.
-int64_t ahead_bytes(const WindowPlan& plan, const Image& image) {
+int64_t ahead_bytes(const WindowPlan& plan, const WindowImage& image) {
   constexpr int64_t short_plane_bytes = 16384;
-  const int64_t plane_bytes = image.strides[Image::channel] * size_of(image.type);
+  const int64_t plane_bytes = image.strides[WindowImage::channel] * size_of(image.type);
   if (plan.form == WindowForm::across_channels || plan.interleaved > 1) return prefetch_bytes;
   if (plane_bytes <= 0 || plane_bytes > short_plane_bytes) return prefetch_bytes / 2;
   return round_up(prefetch_bytes, bundle_vectors * plane_bytes);
@@ -29,9 +29,10 @@ int64_t ahead_bytes(const WindowPlan& plan, const Image& image) {
 /// A box of a tensor where the kernel can use it: in the tensor, or in a buffer that stands in for that box.
 class Operand {
  public:
-  Operand(const WindowPlan& plan, const Image& image, const Box& box, std::optional<Type> staged_type, Scratch& scratch)
+  Operand(const WindowPlan& plan, const WindowImage& image, const Box& box, std::optional<Type> staged_type,
+          Scratch& scratch)
       : image_(image), box_(box) {
-    Image::Sizes strides = image.strides;
+    WindowImage::Sizes strides = image.strides;
     tensor_ = {image.data, image.type, 0, 0, {}, 0};
     if (staged_type) {
       const bool channels_last = plan.form == WindowForm::across_channels || plan.interleaved > 1;
@@ -39,14 +40,16 @@ class Operand {
       for (const int axis : channels_last ? std::array{1, 4, 3, 2, 0} : std::array{4, 3, 2, 1, 0})
         strides[axis] = std::exchange(count, count * box[axis].size);
       tensor_ = {scratch.take<char>(count * size_of(*staged_type)), *staged_type, 0, 0, {}, 0};
-      for (int axis = Image::depth; axis < Image::rank; ++axis) tensor_.origin -= box[axis].begin * strides[axis];
+      for (int axis = WindowImage::depth; axis < WindowImage::rank; ++axis)
+        tensor_.origin -= box[axis].begin * strides[axis];
       const Dims shape = {1, box[1].size, box[2].size, box[3].size, box[4].size};
       if (count > 0) staged_.emplace(tensor_.data, Layout(*staged_type, shape, {strides.begin(), strides.end()}));
     } else {
-      for (const int axis : {Image::batch, Image::channel}) tensor_.origin += box[axis].begin * strides[axis];
+      for (const int axis : {WindowImage::batch, WindowImage::channel})
+        tensor_.origin += box[axis].begin * strides[axis];
     }
-    tensor_.channel = strides[Image::channel];
-    std::copy_n(&strides[Image::depth], spatial_axes, tensor_.strides);
+    tensor_.channel = strides[WindowImage::channel];
+    std::copy_n(&strides[WindowImage::depth], spatial_axes, tensor_.strides);
     if (!staged_type) tensor_.ahead_bytes = ahead_bytes(plan, image);
   }
 
@@ -62,7 +65,7 @@ class Operand {
   }
 
  private:
-  const Image& image_;
+  const WindowImage& image_;
   const Box& box_;
   BoxTensor tensor_;
   std::optional<View> staged_;
@@ -74,7 +77,8 @@ std::span<const Step> steps_within(const WindowProblem& problem, const Box& box,
   const std::span steps(scratch.take<Step>(std::ssize(problem.epilogue)), problem.epilogue.size());
   std::uninitialized_copy(problem.epilogue.begin(), problem.epilogue.end(), steps.begin());
   for (Step& step : steps) {
-    if (auto* tensor = const_cast<ConstView*>(tensor_of(step))) *tensor = Image(*tensor, problem.dst.rank()).view(box);
+    if (auto* tensor = const_cast<ConstView*>(tensor_of(step)))
+      *tensor = WindowImage(*tensor, problem.dst.rank()).view(box);
   }
   return steps;
 }
@@ -85,13 +89,14 @@ int64_t row_offset(const BoxTensor& tensor, int64_t z, int64_t y) {
 
 const OutputRow* output_rows(const WindowPlan& plan, const Box& box, const BoxTensor& src, const BoxTensor& dst,
                              const BoxTensor& indices, Scratch& scratch) {
-  const Range planes = box[Image::depth];
-  const Range lines = box[Image::height];
+  const Range planes = box[WindowImage::depth];
+  const Range lines = box[WindowImage::height];
   const AxisTaps depth = plan.axes[0];
   const AxisTaps height = plan.axes[1];
   auto* const rows = scratch.take<OutputRow>(planes.size * lines.size);
   auto* source = scratch.take<SourceRow>(planes.size * lines.size * plan.most_taps[0] * plan.most_taps[1]);
-  const auto fresh_taps = static_cast<int32_t>(divide_up(plan.src.sizes[Image::width], plan.dst.sizes[Image::width]));
+  const auto fresh_taps =
+      static_cast<int32_t>(divide_up(plan.src.sizes[WindowImage::width], plan.dst.sizes[WindowImage::width]));
   OutputRow* row = rows;
   for (int64_t z = planes.begin; z < planes.begin + planes.size; ++z) {
     int64_t unread = 0;
@@ -126,8 +131,8 @@ void reduce_box(const WindowProblem& problem, const WindowPlan& plan, const Box&
   const bool routes = problem.fold == WindowFold::route;
   Box sources = outputs;
   if (plan.stages_src || (routes && plan.stages_indices)) {
-    for (int axis = Image::depth; axis < Image::rank; ++axis)
-      sources[axis] = sources_of(plan.axes[axis - Image::depth], outputs[axis]);
+    for (int axis = WindowImage::depth; axis < WindowImage::rank; ++axis)
+      sources[axis] = sources_of(plan.axes[axis - WindowImage::depth], outputs[axis]);
   }
   Scratch scratch;
   const auto staged_if = [](bool stages, Type type) { return stages ? std::optional(type) : std::nullopt; };
@@ -139,10 +144,10 @@ void reduce_box(const WindowProblem& problem, const WindowPlan& plan, const Box&
   if (routes) indices.read();
   plan.kernel({
       .rows = output_rows(plan, outputs, src, dst, indices, scratch),
-      .row_count = outputs[Image::depth].size * outputs[Image::height].size,
-      .positions = outputs[Image::width],
+      .row_count = outputs[WindowImage::depth].size * outputs[WindowImage::height].size,
+      .positions = outputs[WindowImage::width],
       .width = plan.axes[2],
-      .channels = plan.interleaved > 1 ? 1 : outputs[Image::channel].size,
+      .channels = plan.interleaved > 1 ? 1 : outputs[WindowImage::channel].size,
       .src = src,
       .dst = dst,
       .indices = indices,
@@ -160,10 +165,10 @@ void reduce_windows(const WindowProblem& problem, const AxisTaps (&axes)[spatial
   const WindowPlan plan(problem, axes);
   // From the fastest to the slowest. Boxes of the same columns follow each other, since they share their groups.
   const bool along_rows = plan.form == WindowForm::along_rows;
-  using enum Image::Axis;
+  using enum WindowImage::Axis;
   const auto order =
       along_rows ? std::array{height, depth, channel, batch, width} : std::array{width, height, depth, channel, batch};
-  Image::Sizes counts;
+  WindowImage::Sizes counts;
   int64_t boxes = 1;
   for (const int axis : order) boxes *= counts[axis] = divide_up(plan.dst.sizes[axis], plan.box[axis]);
 

@@ -19,19 +19,21 @@ constexpr double output_cost = 2;
 
 int64_t last_source(const AxisTaps& axis, const Taps& taps) { return taps.first + (taps.count - 1) * axis.source_step; }
 
-double plane_size(const Image& image) {
-  return static_cast<double>(image.sizes[Image::depth] * image.sizes[Image::height] * image.sizes[Image::width]);
+double plane_size(const WindowImage& image) {
+  return static_cast<double>(image.sizes[WindowImage::depth] * image.sizes[WindowImage::height] *
+                             image.sizes[WindowImage::width]);
 }
 
 double ratio(int64_t a, int64_t b) { return static_cast<double>(a) / static_cast<double>(b); }
 
-bool has_stride(const Image& image, int axis, int64_t stride) {
+bool has_stride(const WindowImage& image, int axis, int64_t stride) {
   return image.sizes[axis] <= 1 || image.strides[axis] == stride;
 }
 
 }  // namespace
 
-Image::Image(const ConstView& tensor, int full_rank) : data(const_cast<void*>(tensor.data())), type(tensor.type()) {
+WindowImage::WindowImage(const ConstView& tensor, int full_rank)
+    : data(const_cast<void*>(tensor.data())), type(tensor.type()) {
   sizes.fill(1);
   // A single element may have more axes than the image.
   for (int axis = std::max(tensor.rank() - full_rank, 0); axis < tensor.rank(); ++axis) {
@@ -42,7 +44,7 @@ Image::Image(const ConstView& tensor, int full_rank) : data(const_cast<void*>(te
   }
 }
 
-View Image::view(const Box& box) const {
+View WindowImage::view(const Box& box) const {
   Dims shape;
   int64_t offset = 0;
   for (int axis = 0; axis < rank; ++axis) {
@@ -54,9 +56,9 @@ View Image::view(const Box& box) const {
 
 WindowPlan::WindowPlan(const WindowProblem& problem, const AxisTaps* taps)
     : src(problem.src, problem.src.rank()), dst(problem.dst, problem.dst.rank()), axes(taps) {
-  if (problem.indices != nullptr) indices = Image(*problem.indices, problem.dst.rank());
+  if (problem.indices != nullptr) indices = WindowImage(*problem.indices, problem.dst.rank());
   for (int axis = 0; axis < spatial_axes; ++axis) {
-    for (const Taps& output : std::span(axes[axis].of, dst.sizes[Image::depth + axis])) {
+    for (const Taps& output : std::span(axes[axis].of, dst.sizes[WindowImage::depth + axis])) {
       most_taps[axis] = max(most_taps[axis], output.count);
       divides |= output.divisor != 1;
     }
@@ -74,29 +76,31 @@ WindowPlan::WindowPlan(const WindowProblem& problem, const AxisTaps* taps)
   choose_box();
 }
 
-bool WindowPlan::suits(const Image& image) const {
+bool WindowPlan::suits(const WindowImage& image) const {
   const bool channels_last = form == WindowForm::across_channels || interleaved > 1;
-  return (!channels_last || has_stride(image, Image::channel, 1)) &&
-         (form == WindowForm::across_channels || has_stride(image, Image::width, interleaved));
+  return (!channels_last || has_stride(image, WindowImage::channel, 1)) &&
+         (form == WindowForm::across_channels || has_stride(image, WindowImage::width, interleaved));
 }
 
 // Where each image continues the channels of the one before, all are channels of one image, and few fill a vector.
 void WindowPlan::merge_batch() {
-  const auto continues = [](const Image& image) {
-    return image.sizes[Image::channel] == 1 ||
-           has_stride(image, Image::batch, image.sizes[Image::channel] * image.strides[Image::channel]);
+  const auto continues = [](const WindowImage& image) {
+    return image.sizes[WindowImage::channel] == 1 ||
+           has_stride(image, WindowImage::batch,
+                      image.sizes[WindowImage::channel] * image.strides[WindowImage::channel]);
   };
   if (!continues(src) || !continues(dst) || !continues(indices)) return;
-  for (Image* image : {&src, &dst, &indices}) {
-    if (image->sizes[Image::channel] == 1) image->strides[Image::channel] = image->strides[Image::batch];
-    image->sizes[Image::channel] *= std::exchange(image->sizes[Image::batch], 1);
+  for (WindowImage* image : {&src, &dst, &indices}) {
+    if (image->sizes[WindowImage::channel] == 1)
+      image->strides[WindowImage::channel] = image->strides[WindowImage::batch];
+    image->sizes[WindowImage::channel] *= std::exchange(image->sizes[WindowImage::batch], 1);
   }
 }
 
 void WindowPlan::choose_form(WindowFold fold) {
   const int lanes = kernels().window.lanes;
-  const int64_t channels = dst.sizes[Image::channel];
-  const int64_t width = dst.sizes[Image::width];
+  const int64_t channels = dst.sizes[WindowImage::channel];
+  const int64_t width = dst.sizes[WindowImage::width];
   const bool channels_last = suits(src);
   if (channels_last && channels >= lanes) return;
 
@@ -107,7 +111,7 @@ void WindowPlan::choose_form(WindowFold fold) {
   const bool has_gap = std::any_of(axes[2].of, axes[2].of + width, [](const Taps& taps) { return taps.count == 0; });
   if (has_gap && (fold == WindowFold::max || fold == WindowFold::argmax)) return;
 
-  const int64_t fitting = (2 * lanes / turns - reach) * width / src.sizes[Image::width] + 1;
+  const int64_t fitting = (2 * lanes / turns - reach) * width / src.sizes[WindowImage::width] + 1;
   const int64_t groups = divide_up(width * turns, min(lanes, fitting * turns));
   const auto taps = static_cast<double>(most_taps[0] * most_taps[1] * most_taps[2]);
   const bool rows_first = fold == WindowFold::sum || fold == WindowFold::max;
@@ -125,16 +129,16 @@ void WindowPlan::choose_form(WindowFold fold) {
 void WindowPlan::choose_box() {
   const bool along_rows = form == WindowForm::along_rows;
   box = dst.sizes;
-  box[Image::batch] = 1;
-  if (along_rows) box[Image::width] = min(box[Image::width], grouped_elements / interleaved);
+  box[WindowImage::batch] = 1;
+  if (along_rows) box[WindowImage::width] = min(box[WindowImage::width], grouped_elements / interleaved);
   const auto elements = [&] {
     double outputs = 1;
     double sources = 1;
-    for (int axis = Image::channel; axis < Image::rank; ++axis) {
+    for (int axis = WindowImage::channel; axis < WindowImage::rank; ++axis) {
       outputs *= static_cast<double>(box[axis]);
       sources *= static_cast<double>(box[axis]) * ratio(src.sizes[axis], dst.sizes[axis]);
     }
-    const int64_t rows = box[Image::depth] * box[Image::height];
+    const int64_t rows = box[WindowImage::depth] * box[WindowImage::height];
     return outputs + sources +
            static_cast<double>(rows * row_elements) * static_cast<double>(most_taps[0] * most_taps[1]);
   };
@@ -142,11 +146,11 @@ void WindowPlan::choose_box() {
     while (box[axis] > granule && elements() > box_elements) box[axis] = round_up(divide_up(box[axis], 2), granule);
   };
   const int64_t bundle = bundle_vectors * (along_rows && interleaved == 1 ? 1 : kernels().window.lanes);
-  if (!has_stride(src, Image::channel, 1)) shrink(Image::channel, bundle);
-  shrink(Image::depth, 1);
-  shrink(Image::height, 1);
-  shrink(Image::width, along_rows ? most_lanes : 1);
-  shrink(Image::channel, bundle);
+  if (!has_stride(src, WindowImage::channel, 1)) shrink(WindowImage::channel, bundle);
+  shrink(WindowImage::depth, 1);
+  shrink(WindowImage::height, 1);
+  shrink(WindowImage::width, along_rows ? most_lanes : 1);
+  shrink(WindowImage::channel, bundle);
 }
 
 Range sources_of(const AxisTaps& axis, Range outputs) {

@@ -5,14 +5,14 @@
 namespace tenon::cpu {
 
 /// A tensor as [batch, channels, depth, height, width], whatever its own rank.
-struct Image {
+struct WindowImage {
   enum Axis { batch, channel, depth, height, width, rank };
   using Sizes = std::array<int64_t, rank>;
   using Box = std::array<Range, rank>;
 
-  Image() = default;
+  WindowImage() = default;
   /// `tensor` broadcasts to `full_rank` axes, of which all but two are spatial.
-  Image(const ConstView& tensor, int full_rank);
+  WindowImage(const ConstView& tensor, int full_rank);
 
   /// An axis of size 1 is broadcast, and so is kept whole.
   View view(const Box& box) const;
@@ -28,11 +28,11 @@ struct WindowPlan {
   WindowPlan(const WindowProblem& problem, const AxisTaps* taps);
 
   /// Whether the kernel can use this layout where it lies.
-  bool suits(const Image& image) const;
+  bool suits(const WindowImage& image) const;
 
-  Image src;
-  Image dst;
-  Image indices;  ///< Null where there are none.
+  WindowImage src;
+  WindowImage dst;
+  WindowImage indices;  ///< Null where there are none.
   const AxisTaps* axes;
 
   WindowForm form = WindowForm::across_channels;
@@ -44,7 +44,7 @@ struct WindowPlan {
   bool stages_indices;
   bool divides = false;
   /// The most outputs of a box, along each axis.
-  Image::Sizes box;
+  WindowImage::Sizes box;
   /// The most taps of an output, along each spatial axis.
   int64_t most_taps[spatial_axes] = {};
 

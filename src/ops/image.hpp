@@ -25,6 +25,16 @@ inline void check_image(const char* who, const char* name, const Layout& image) 
                           "; it must be f32, bf16, f16, i32, i8 or u8");
 }
 
+/// Throws unless `list` is empty, or has a value of at least `least` for each of the spatial axes.
+inline void check_per_axis(const char* who, const char* name, const Dims& list, int axes, std::int64_t least) {
+  detail::require(list.empty() || list.size() == axes, who, name, " is ", detail::Listed{list}, " but there are ", axes,
+                  " spatial axes; it needs a value for each");
+  for (const std::int64_t value : list) {
+    detail::require(least <= value && value <= max_spatial_size, who, name, " is ", detail::Listed{list},
+                    "; each value must be at least ", least, " and under 2^31");
+  }
+}
+
 /// What a call names the tensors on the input's and the output's side of the forward operator.
 struct ImageNames {
   const char* x;

@@ -12,27 +12,17 @@ namespace tenon {
 namespace {
 
 using cpu::WindowFold;
-using detail::Listed;
 using detail::require;
-
-void check_list(const char* who, const char* name, const Dims& list, int axes, int64_t least) {
-  require(list.empty() || list.size() == axes, who, "the window's ", name, " is ", Listed{list}, " but there are ",
-          axes, " spatial axes; it needs a value for each");
-  for (const int64_t value : list) {
-    require(least <= value && value <= max_spatial_size, who, "the window's ", name, " is ", Listed{list},
-            "; each value must be at least ", least, " and under 2^31");
-  }
-}
 
 /// The checked window along each spatial axis of `x`, with its defaults filled in.
 cpu::Slides slides_of(const char* who, const char* name, const Dims& x, const PoolWindow& window) {
   const int axes = x.size() - 2;
   require(!window.size.empty(), who, "the window has no size");
-  check_list(who, "size", window.size, axes, 1);
-  check_list(who, "stride", window.stride, axes, 1);
-  check_list(who, "dilation", window.dilation, axes, 1);
-  check_list(who, "padding before", window.padding_before, axes, 0);
-  check_list(who, "padding after", window.padding_after, axes, -max_spatial_size);
+  check_per_axis(who, "the window's size", window.size, axes, 1);
+  check_per_axis(who, "the window's stride", window.stride, axes, 1);
+  check_per_axis(who, "the window's dilation", window.dilation, axes, 1);
+  check_per_axis(who, "the window's padding before", window.padding_before, axes, 0);
+  check_per_axis(who, "the window's padding after", window.padding_after, axes, -max_spatial_size);
 
   cpu::Slides slides;
   int64_t taps = 1;

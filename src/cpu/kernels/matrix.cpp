@@ -61,11 +61,7 @@ void multiply_tiles(const Block& block) {
       if (edge.columns.size > 0) multiply_edge<typename Arithmetic::Wide, decltype(constant)::value>(block, edge);
     });
   };
-  // Strips differ by at most one row, since a very short one would wait for its loads.
-  const int64_t count = divide_up(block.rows, tile_rows);
-  int height = static_cast<int>(min(block.rows, tile_rows));
-  while ((height - 1) * count >= block.rows) --height;
-  const int64_t tall_rows = (block.rows - (height - 1) * count) * height;
+  const auto [height, tall_rows] = StripHeights(block.rows);
 
   int64_t done = 0;
   if (std::is_same_v<Arithmetic, Floats> && block.packed_b != nullptr) {

@@ -35,6 +35,47 @@ struct Strips {
   int64_t b_repeat;
 };
 
+/// Cuts rows into strips that differ by at most one row, since a very short one would wait for its loads.
+struct StripHeights {
+  TENON_INLINE explicit StripHeights(int64_t rows) : height(static_cast<int>(min(rows, tile_rows))) {
+    const int64_t count = divide_up(rows, tile_rows);
+    while ((height - 1) * count >= rows) --height;
+    tall_rows = (rows - (height - 1) * count) * height;
+  }
+
+  int height;
+  int64_t tall_rows;  ///< Those in strips of that height. The strips after them have one row fewer.
+};
+
+/// Walks along rows that are a stride apart. Two bases and two offsets reach all six.
+template <int rows>
+class StridedRows {
+ public:
+  TENON_INLINE explicit StridedRows(WordMatrix a)
+      : upper_(a.data), lower_(a.at(rows > 3 ? 3 : 0, 0)), offsets_{0, a.row, 2 * a.row}, step_(a.column) {}
+
+  TENON_INLINE Word word(int i) const { return load_word((i < 3 ? upper_ : lower_) + offsets_[i % 3]); }
+  TENON_INLINE void next() {
+    upper_ += step_;
+    lower_ += step_;
+    conceal(offsets_[1], offsets_[2]);
+  }
+  TENON_INLINE void hide() { conceal(upper_, lower_); }
+
+ private:
+  const std::byte* upper_;
+  const std::byte* lower_;
+  int64_t offsets_[3];
+  int64_t step_;
+};
+
+/// Panels of `b`. Strides are in bytes.
+struct TilePanels {
+  const std::byte* data;
+  int64_t row;
+  int64_t panel = 0;
+};
+
 /// `rows` x `vectors` registers of sums. It may span several panels.
 template <class Arithmetic, int rows, int vectors, TileAccess access>
 struct Tile {
@@ -47,31 +88,55 @@ struct Tile {
 
   Sum sums[rows][vectors * ways];
 
+  /// For a tile of this many columns.
+  TENON_INLINE static Extent extent_of(int64_t columns) {
+    if constexpr (access == TileAccess::edge) {
+      return Part(columns - (vectors - 1) * lanes);
+    } else {
+      return Whole{};
+    }
+  }
+
   /// Calls `visit(sum, address, extent)` for each register and its place in a matrix.
   template <class T, class Visit>
   TENON_INLINE void for_each(T* row, int64_t stride, Extent last, Visit visit) {
     TENON_UNROLL
     for (int i = 0; i < rows; ++i, row += stride) {
       if (!__builtin_constant_p(stride)) conceal(row);
+      visit_row(i, row, last, visit);
+    }
+  }
+
+  /// The same where row i starts at `row_at(i)`.
+  template <class RowAt, class Visit>
+  TENON_INLINE void for_each_listed(RowAt row_at, Extent last, Visit visit) {
+    TENON_UNROLL
+    for (int i = 0; i < rows; ++i) visit_row(i, row_at(i), last, visit);
+  }
+
+  template <class T, class Visit>
+  TENON_INLINE void visit_row(int i, T* row, Extent last, Visit visit) {
+    TENON_UNROLL
+    for (int j = 0; j < vectors - 1; ++j) visit(sums[i][j], row + j * lanes, Whole{});
+    visit(sums[i][vectors - 1], row + (vectors - 1) * lanes, last);
+  }
+
+  /// From a value for each column, or if that is null from 0.
+  TENON_INLINE void start_columns(const Word* values, Extent last) {
+    if (values != nullptr) {
+      return for_each(values, 0, last,
+                      [](Sum& sum, const Word* from, auto extent) { sum = bits_as<Sum>(load_words(from, extent)); });
+    }
+    TENON_UNROLL
+    for (int i = 0; i < rows; ++i) {
       TENON_UNROLL
-      for (int j = 0; j < vectors - 1; ++j) visit(sums[i][j], row + j * lanes, Whole{});
-      visit(sums[i][vectors - 1], row + (vectors - 1) * lanes, last);
+      for (int j = 0; j < vectors; ++j) sums[i][j] = Sum{};
     }
   }
 
   TENON_INLINE void start(Matrix<const Word> bias, Extent last) {
-    if (std::is_same_v<Sum, U32> || bias.data == nullptr) {
-      TENON_UNROLL
-      for (int i = 0; i < rows; ++i) {
-        TENON_UNROLL
-        for (int j = 0; j < vectors; ++j) sums[i][j] = Sum{};
-      }
-      return;
-    }
-    if (bias.column != 0) {
-      return for_each(bias.data, 0, last,
-                      [](Sum& sum, const Word* from, auto extent) { sum = bits_as<Sum>(load_words(from, extent)); });
-    }
+    if (std::is_same_v<Sum, U32>) return start_columns(nullptr, last);
+    if (bias.data == nullptr || bias.column != 0) return start_columns(bias.data, last);
     TENON_UNROLL
     for (int i = 0; i < rows; ++i) {
       TENON_UNROLL
@@ -79,19 +144,29 @@ struct Tile {
     }
   }
 
-  /// sums += a * b. Calls `each_turn()` once for every `tile_turn` words of the depth.
-  template <class EachTurn>
-  TENON_INLINE void add_product(int64_t depth, WordMatrix a, const std::byte* b, const Strips& strips, Extent last,
-                                Word*& packed, EachTurn each_turn) {
+  /// Products are added between these two.
+  TENON_INLINE void open_ways() {
+    TENON_UNROLL
+    for (int i = 0; i < rows * (ways - 1); ++i) sums[i][ways - 1] = -Sum{};
+  }
+  TENON_INLINE void close_ways() {
+    TENON_UNROLL
+    for (int i = 0; i < rows * (ways - 1); ++i) sums[i][0] += sums[i][ways - 1];
+  }
+
+  /// sums += a * b, where `a` is like `StridedRows`. Calls `each_turn()` once for every `tile_turn` words of the depth.
+  template <class Rows, class EachTurn>
+  TENON_INLINE void add_product(int64_t depth, Rows a, TilePanels panels, Extent last, Word*& packed,
+                                EachTurn each_turn) {
     constexpr bool dense = access == TileAccess::dense;
     constexpr bool ragged = reads_ragged_edges && std::is_same_v<Arithmetic, Floats>;
-    const int64_t a_step = dense || !std::is_base_of_v<Floats, Arithmetic> ? word_bytes : a.column;
-    const int64_t b_step = dense ? panel_row_bytes : strips.b.row;
-    const int64_t b_panel = strips.b_panel;
-    // Two bases and two offsets reach all six rows.
-    const std::byte* upper = a.data;
-    const std::byte* lower = a.at(rows > 3 ? 3 : 0, 0);
-    int64_t offsets[3] = {0, a.row, 2 * a.row};
+    const std::byte* b = panels.data;
+    const int64_t b_step = dense ? panel_row_bytes : panels.row;
+    const int64_t b_panel = panels.panel;
+    const auto hide = [&]() TENON_LAMBDA {
+      conceal(b);
+      a.hide();
+    };
 
     const auto add_panel = [&](int first, int way) __attribute__((always_inline)) {
       constexpr int width = min(vectors, panel_vectors);
@@ -105,7 +180,7 @@ struct Tile {
       }
       TENON_UNROLL
       for (int i = 0; i < rows; ++i) {
-        const auto factor = broadcast(load_word((i < 3 ? upper : lower) + offsets[i % 3]));
+        const auto factor = broadcast(a.word(i));
         TENON_UNROLL
         for (int j = 0; j < width; ++j) Arithmetic::multiply_add(sums[i][first + j + way], factor, row[j]);
       }
@@ -114,17 +189,11 @@ struct Tile {
       TENON_UNROLL
       for (int first = 0; first < vectors; first += panel_vectors) add_panel(first, way);
       b += b_step;
-      upper += a_step;
-      lower += a_step;
+      a.next();
       if constexpr (access == TileAccess::packing) packed += panel_columns;
-      conceal(offsets[1], offsets[2]);
-      if constexpr (!dense) conceal(b, upper, lower);
+      if constexpr (!dense) hide();
     };
 
-    if constexpr (ways > 1) {
-      TENON_UNROLL
-      for (int i = 0; i < rows; ++i) sums[i][1] = -Sum{};
-    }
     // The others unroll only as far as hides the loop, to keep the code small.
     constexpr int unrolled = dense ? tile_turn : rows * vectors <= 12 ? 4 : 2;
     for (; depth >= tile_turn; depth -= tile_turn) {
@@ -134,14 +203,10 @@ struct Tile {
         TENON_UNROLL
         for (int i = 0; i < unrolled; ++i) add_word(i % ways);
       }
-      conceal(b, upper, lower);
+      hide();
     }
 #pragma GCC unroll 1
     for (; depth > 0; --depth) add_word(0);
-    if constexpr (ways > 1) {
-      TENON_UNROLL
-      for (int i = 0; i < rows; ++i) sums[i][0] += sums[i][1];
-    }
   }
 
   TENON_INLINE void add(const Word* c, int64_t c_row, Extent last) {
@@ -194,13 +259,9 @@ void multiply_tile_strips(const Block& block, const Strips& strips) {
   constexpr int width = vectors * lanes;
   // How far along its rows the output is fetched ahead: the latency of L3, when the depth is short.
   constexpr int lead = 64;
-  const auto last = [&] {
-    if constexpr (access == TileAccess::edge) {
-      return Part(strips.columns.size - (vectors - 1) * lanes);
-    } else {
-      return Whole{};
-    }
-  }();
+  const auto last = Tile<Arithmetic, rows, vectors, access>::extent_of(strips.columns.size);
+  const int64_t a_step =
+      access == TileAccess::dense || !std::is_base_of_v<Floats, Arithmetic> ? word_bytes : block.a.column;
   const bool converts = !std::is_same_v<typename Arithmetic::Wide, Floats> && block.converted != nullptr;
   const int element_bytes = converts && std::is_same_v<Arithmetic, Bf16Pairs> ? 2 : word_bytes;
   const Matrix<Word> c = block.c;
@@ -225,7 +286,10 @@ void multiply_tile_strips(const Block& block, const Strips& strips) {
       Tile<Arithmetic, rows, vectors, access> tile;
       const Matrix<const Word> tile_bias = bias.data == nullptr ? Matrix<const Word>{} : bias.from(row, column);
       tile.start(tile_bias, last);
-      tile.add_product(block.depth, {a, block.a.row, block.a.column}, b, strips, last, packed, each_turn);
+      tile.open_ways();
+      tile.add_product(block.depth, StridedRows<rows>({a, block.a.row, a_step}), {b, strips.b.row, strips.b_panel},
+                       last, packed, each_turn);
+      tile.close_ways();
 #pragma GCC unroll 1
       while (fetch_output.rows > 0) fetch_output();
       if (block.accumulate)

@@ -10,6 +10,7 @@ extern const EpilogueKernels epilogue_kernels;
 extern const GetitemKernels getitem_kernels;
 extern const LrnKernels lrn_kernels;
 extern const MatrixKernels matrix_kernels;
+extern const PairKernels pair_kernels;
 extern const PreluKernels prelu_kernels;
 extern const ReduceKernels reduce_kernels;
 extern const SoftmaxKernels softmax_kernels;
@@ -26,6 +27,7 @@ extern constinit const Kernels table{
     .getitem = getitem_kernels,
     .lrn = lrn_kernels,
     .matrix = matrix_kernels,
+    .pairs = pair_kernels,
     .prelu = prelu_kernels,
     .reduce = reduce_kernels,
     .softmax = softmax_kernels,

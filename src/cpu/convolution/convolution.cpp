@@ -1,0 +1,64 @@
+// Picks the driver for a convolution, from its shapes, strides and types alone.
+
+#include "cpu/convolution/convolution.hpp"
+
+#include "cpu/convolution/direct.hpp"
+#include "cpu/kernels.hpp"
+#include "cpu/matrix_arithmetic.hpp"
+
+namespace tenon::cpu {
+namespace {
+
+// Up to this stride, transposing whole rows of pixels beats gathering those that are read.
+constexpr int64_t most_transposed_stride = 4;
+
+/// An equal problem that spares the drivers some corners.
+Convolution simplified(Convolution convolution, detail::Scratch& scratch) {
+  if (convolution.inputs == 0 || convolution.all_reads().count() == 0) {
+    // One input whose only tap is always in the padding.
+    Word* const zero = scratch.take<Word>(1);
+    *zero = 0;
+    convolution.inputs = 1;
+    convolution.transposed = false;
+    convolution.src = {.data = zero, .type = convolution.src.type};
+    convolution.weights = {.data = zero, .type = convolution.weights.type};
+    for (Sweep& sweep : convolution.sweeps.values) sweep = {.writes = sweep.writes, .padding = -1};
+  }
+  for (int axis = 1; axis < image_axes && !convolution.transposed; ++axis) {
+    Sweep& sweep = convolution.sweeps[axis];
+    int64_t& step = convolution.src.along[axis];
+    if (sweep.taps > 1 || sweep.padding != 0 || (step == 1 && sweep.stride <= most_transposed_stride)) continue;
+    sweep.reads = divide_up(sweep.reads, sweep.stride);
+    step = sweep.reads > 1 ? step * sweep.stride : 0;
+    sweep.stride = 1;
+  }
+  return convolution;
+}
+
+}  // namespace
+
+detail::Packing filter_packing(Type type, int64_t inputs, int64_t outputs) {
+  const MatrixKernels& matrix = kernels().matrix;
+  if (inputs == 0 || outputs < matrix.tile.columns) return {};
+  return cpu::packing_for(type, inputs, matrix.tile.columns);
+}
+
+bool uses_winograd(const Convolution& /*convolution*/, bool /*into_weights*/, ConvolutionAlgorithm /*algorithm*/) {
+  return false;
+}
+
+void convolve(const Convolution& given, const Fusion& fusion, const ConstView& dst, ConvolutionAlgorithm /*algorithm*/,
+              const Context& context) {
+  detail::Scratch scratch;
+  const ConvolutionResult result(given, fusion, dst, scratch);
+  const Convolution convolution = simplified(given, scratch);
+  const ChannelZeroPoints zero_points(given.inputs > 0 ? fusion : Fusion{}, dst.rank());
+  convolve_directly(convolution, result, zero_points, context);
+}
+
+void convolve_into_weights(const Convolution& /*convolution*/, const WeightGradient& /*gradient*/,
+                           ConvolutionAlgorithm /*algorithm*/, const Context& /*context*/) {
+  __builtin_trap();
+}
+
+}  // namespace tenon::cpu

@@ -1,0 +1,134 @@
+#include "cpu/convolution/direct_plan.hpp"
+
+#include <algorithm>
+
+#include "core/threads.hpp"
+#include "cpu/kernels.hpp"
+#include "cpu/matrix_pack.hpp"
+#include "cpu/matrix_plan.hpp"
+
+namespace tenon::cpu {
+namespace {
+
+// A chunk has about this many words of depth: enough to hide a tile's loads and stores, while its pixels stay in L1.
+constexpr int64_t chunk_depth = 1152;
+constexpr int64_t most_chunk_words = 512;
+// Fewer words for each tap would not hide the step to the next.
+constexpr int64_t least_chunk_words = 32;
+// Bounds the lists of pairs, and the weights of a chunk.
+constexpr int64_t most_chunk_taps = 64;
+// A block of weights leaves room in a small L2 for the pixels, and for the next block.
+constexpr int64_t block_weight_words = 40 * 1024;
+// The pixels of a block and their sums each take about this much of L2.
+constexpr int64_t block_pixel_words = 48 * 1024;
+constexpr int64_t least_block_pixels = 256;
+constexpr int64_t most_block_pixels = 1024;
+// Bounds on scratch.
+constexpr int64_t most_staged_words = 512 * 1024;
+constexpr int64_t most_span_outputs = 512;
+
+// A thread's costs beside its products: for each input that it reads, in outputs, and for each weight, in pixels.
+constexpr double pixel_cost = 4;
+constexpr double weight_cost = 8;
+constexpr double packing_cost = 24;
+
+void share_out(DirectPlan& plan, const Convolution& convolution, const Context& context) {
+  const MatrixKernels& matrix = kernels().matrix;
+  const int64_t pixels = convolution.all_writes().count();
+  const int64_t panels = convolution.groups * divide_up(convolution.outputs, matrix.tile.columns);
+  const double words =
+      static_cast<double>(convolution.taps()) * static_cast<double>(plan.arithmetic.words(convolution.inputs));
+  const double vectors =
+      static_cast<double>(pixels * convolution.groups * divide_up(convolution.outputs, matrix.lanes));
+  const int threads = threads_for(context, static_cast<int64_t>(std::min(vectors * (words + 8) / 4, 0x1p62)));
+
+  double least = 0;
+  for (int64_t across = 1; across <= min(threads, panels); ++across) {
+    const int64_t down = min(threads / across, pixels);
+    const auto rows = static_cast<double>(divide_up(pixels, down));
+    const auto columns = static_cast<double>(divide_up(panels, across) * matrix.tile.columns);
+    const double cost = (rows + (convolution.weights.panel != 0 ? weight_cost : packing_cost)) * (columns + pixel_cost);
+    if (across > 1 && cost >= least) continue;
+    least = cost;
+    plan.block_shares = down;
+    plan.panel_shares = across;
+  }
+}
+
+}  // namespace
+
+Arithmetic arithmetic_for(const Convolution& convolution, MathMode mode) {
+  const MatrixProduct product = {.rows = convolution.all_writes().count(),
+                                 .columns = convolution.outputs,
+                                 .depth = convolution.inputs * convolution.taps(),
+                                 .a = {.column = 1, .type = convolution.src.type},
+                                 .b = {.row = 1, .type = convolution.weights.type}};
+  return arithmetic_for(choose_format(product, mode), product.b.type, false, kernels().matrix);
+}
+
+PixelBlocks::PixelBlocks(const Box& all, int64_t most, int64_t shares) : all_(all) {
+  most = min(most, divide_up(all.count(), shares));
+  int64_t inner = 1;
+  for (; axis_ > 0 && inner * all[axis_].size <= most; --axis_) inner *= all[axis_].size;
+  const int64_t size = all[axis_].size;
+  const int64_t outer = all.count() / (inner * size);
+  parts_ = divide_up(size, max(most / inner, 1));
+  while (parts_ < size && outer * parts_ % shares != 0 && outer * parts_ < 16 * shares) ++parts_;
+  count_ = outer * parts_;
+}
+
+Box PixelBlocks::operator[](int64_t index) const {
+  Box box = all_;
+  const int64_t size = all_[axis_].size;
+  const auto start_of = [&](int64_t part) { return divide_up(part * size, parts_); };
+  const int64_t part = index % parts_;
+  box[axis_] = {start_of(part), start_of(part + 1) - start_of(part)};
+  index /= parts_;
+  for (int axis = axis_ - 1; axis >= 0; index /= all_[axis--].size) box[axis] = {index % all_[axis].size, 1};
+  return box;
+}
+
+DirectPlan::DirectPlan(const Convolution& convolution, const Context& context)
+    : arithmetic(arithmetic_for(convolution, context.math_mode)), chunk_taps(convolution.all_taps()) {
+  const MatrixKernels& matrix = kernels().matrix;
+  const Image& src = convolution.src;
+  const int64_t words = max(arithmetic.words(convolution.inputs), 1);
+  reads_in_place = src.type == arithmetic.a_type && (src.channel == 1 || convolution.inputs == 1) &&
+                   convolution.inputs % arithmetic.group() == 0;
+
+  const int64_t most_words = std::clamp(chunk_depth / convolution.taps(), least_chunk_words, most_chunk_words);
+  chunk_words = min(words, even_block(words, most_words / line_words * line_words, line_words));
+  staged_pixel = chunk_words <= matrix.lanes ? chunk_words : round_up(chunk_words, matrix.lanes);
+  const auto fits = [&](const Box& block) {
+    return reads_in_place || window(convolution, block) <= most_staged_words / staged_pixel;
+  };
+  const Box one_pixel = {{{{0, 1}, {0, 1}, {0, 1}, {0, 1}}}};
+  for (int axis = 1; axis < image_axes; ++axis) {
+    int64_t& taps = chunk_taps[axis].size;
+    while (taps > 1 && (chunk_taps.count() > most_chunk_taps || !fits(one_pixel))) taps = divide_up(taps, 2);
+  }
+
+  const int64_t width = matrix.tile.columns;
+  const int64_t panels = max(block_weight_words / (chunk_taps.count() * chunk_words * width), 1);
+  block_outputs = min(panels * width, most_span_outputs);
+  span_outputs = most_span_outputs / block_outputs * block_outputs;
+  share_out(*this, convolution, context);
+
+  most_pixels = std::clamp(block_pixel_words / max(chunk_words, min(convolution.outputs, block_outputs)),
+                           least_block_pixels, most_block_pixels);
+  while (most_pixels > 1 && !fits(PixelBlocks(convolution.all_writes(), most_pixels, 1).largest())) most_pixels /= 2;
+}
+
+int64_t DirectPlan::window(const Convolution& convolution, const Box& block) const {
+  int64_t pixels = 1;
+  for (int axis = 0; axis < image_axes; ++axis) {
+    const Sweep& sweep = convolution.sweeps[axis];
+    const int64_t span = (chunk_taps[axis].size - 1) * sweep.dilation;
+    const int64_t steps = block[axis].size - 1;
+    pixels *=
+        min(sweep.reads, 1 + (convolution.transposed ? (steps + span) / sweep.stride : steps * sweep.stride + span));
+  }
+  return pixels;
+}
+
+}  // namespace tenon::cpu

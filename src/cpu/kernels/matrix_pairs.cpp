@@ -1,0 +1,121 @@
+// The tile form's micro-kernel, over listed rows and a list of pairs.
+
+#include "cpu/kernels/matrix_pairs.hpp"
+
+#include "cpu/kernels/matrix_tile.hpp"
+#include "cpu/simd/block.hpp"
+
+namespace tenon::cpu::TENON_TARGET {
+namespace {
+
+// A shorter tile would only wait for its own sums.
+constexpr int least_rows = 8 / panel_vectors;
+
+/// Walks along rows that lie anywhere.
+template <int rows>
+struct ListedRows {
+  const std::byte* const (&starts)[rows];
+  int64_t offset;
+  int64_t step;
+
+  TENON_INLINE Word word(int i) const { return load_word(starts[i] + offset); }
+  TENON_INLINE void next() { offset += step; }
+  TENON_INLINE void hide() { conceal(offset); }
+};
+
+template <class Arithmetic, int rows, int vectors, TileAccess access>
+[[gnu::noinline]] void multiply_listed(const PairSum& sum, Range listed, Range columns) {
+  using Tiled = Tile<Arithmetic, rows, vectors, access>;
+  using Sum = typename Tiled::Sum;
+  constexpr int width = vectors * lanes;
+  const auto last = Tiled::extent_of((columns.size - 1) % width + 1);
+  const int64_t a_step = access == TileAccess::dense ? word_bytes : sum.a_step;
+  const int64_t end = listed.begin + listed.size;
+  Word* unpacked = nullptr;
+
+  for (int64_t first = listed.begin; first < end; first += rows) {
+    // A strip that is short of rows repeats its last one.
+    const auto row = [&](int i) TENON_LAMBDA -> const RowOffsets& { return sum.rows[min(first + i, end - 1)]; };
+    const std::byte* starts[rows];
+    TENON_UNROLL
+    for (int i = 0; i < rows; ++i) conceal(starts[i] = sum.a + row(i).a);
+
+    const std::byte* b = sum.b + columns.begin / panel_columns * sum.b_panel;
+    for (int64_t column = columns.begin; column < columns.begin + columns.size; column += width, b += sum.b_panel) {
+      const auto output = [&](int i) TENON_LAMBDA { return sum.c + row(i).c + column; };
+      TENON_UNROLL
+      for (int i = 0; i < rows; ++i) prefetch_run<width>(output(i), 0);
+
+      Tiled tile;
+      tile.start_columns(sum.start == nullptr ? nullptr : sum.start + column, last);
+      tile.open_ways();
+      for (const PairOffsets* pair = sum.pairs; pair < sum.pairs + sum.pair_count; ++pair) {
+        fetch(sum.lookahead);
+        tile.add_product(sum.depth, ListedRows<rows>{starts, pair->a, a_step}, {b + pair->b, sum.b_step}, last,
+                         unpacked, [] {});
+      }
+      tile.close_ways();
+      if (sum.accumulate) {
+        tile.for_each_listed(output, last, [](Sum& total, const Word* from, auto extent) {
+          total += bits_as<Sum>(load_words(from, extent));
+        });
+      }
+      tile.for_each_listed(output, last,
+                           [](Sum& total, Word* to, auto extent) { store_raw(to, bits_as<I32>(total), extent); });
+    }
+  }
+}
+
+/// Whole panels.
+template <class Arithmetic, TileAccess access>
+void multiply_body(const PairSum& sum, Range columns) {
+  const StripHeights strips(sum.row_count);
+  const auto multiply = [&](int height, Range listed) {
+    with_constant<tile_rows - least_rows + 1>(max(height - least_rows, 0) + 1, [&](auto extra) {
+      multiply_listed<Arithmetic, least_rows - 1 + decltype(extra)::value, panel_vectors, access>(sum, listed, columns);
+    });
+  };
+  multiply(strips.height, {0, strips.tall_rows});
+  if (strips.tall_rows < sum.row_count)
+    multiply(strips.height - 1, {strips.tall_rows, sum.row_count - strips.tall_rows});
+}
+
+/// Whole panels at any strides, or less than one.
+template <class Arithmetic>
+void multiply_edge(const PairSum& sum, Range columns) {
+  with_constant<panel_vectors>(divide_up(columns.size, lanes), [&](auto constant) {
+    constexpr int vectors = decltype(constant)::value;
+    constexpr int short_rows = tile_rows / 2;
+    const int64_t left = sum.row_count % tile_rows;
+    const int64_t tall = left <= short_rows ? sum.row_count - left : sum.row_count;
+    multiply_listed<Arithmetic, tile_rows, vectors, TileAccess::edge>(sum, {0, tall}, columns);
+    multiply_listed<Arithmetic, short_rows, vectors, TileAccess::edge>(sum, {tall, sum.row_count - tall}, columns);
+  });
+}
+
+template <class Arithmetic>
+void multiply_pairs(const PairSum& sum) {
+  const int64_t whole = sum.columns / panel_columns * panel_columns;
+  if (whole > 0 && sum.a_step == word_bytes && sum.b_step == panel_row_bytes) {
+    multiply_body<Arithmetic, TileAccess::dense>(sum, {0, whole});
+  } else if (whole > 0) {
+    multiply_edge<Arithmetic>(sum, {0, whole});
+  }
+  if (whole < sum.columns) multiply_edge<Arithmetic>(sum, {whole, sum.columns - whole});
+}
+
+PairKernels::Kernel find_kernel(WordFormat format) {
+  if constexpr (has_bf16_pairs) {
+    if (format == WordFormat::bf16_pair) return multiply_pairs<Bf16Pairs>;
+  }
+  if constexpr (has_byte_quads) {
+    if (format == WordFormat::byte_quad) return multiply_pairs<ByteQuads<false>>;
+  }
+  return format == WordFormat::f32 ? multiply_pairs<Floats> : multiply_pairs<ShortPairs>;
+}
+
+}  // namespace
+
+extern constinit const PairKernels pair_kernels{.multiply_pairs = find_kernel};
+
+}  // namespace tenon::cpu::TENON_TARGET
