@@ -46,9 +46,7 @@ struct Layer {
       if (transposed) {
         sweep.writes = size;
         sweep.reads = dst[2 + axis] = (size - 1) * sweep.stride + span - padding;
-        require(size > 0 && sweep.reads >= 0, names.who, names.src, " is ", src,
-                "; with this filter and padding, axis ", 2 + axis, " of ", names.dst, " would have size ",
-                size > 0 ? sweep.reads : 0);
+        require(size > 0, names.who, names.src, " is ", src, "; no spatial axis may be empty");
       } else {
         require(span <= size + padding, names.who, names.src, " is ", src, "; the filter spans ", span,
                 " positions of axis ", 2 + axis, ", which has ", size + padding, " with its padding");
@@ -154,7 +152,10 @@ Dims convolution_shape(const Dims& src, const Dims& weights, const ConvolutionGe
 }
 
 Dims transposed_convolution_shape(const Dims& src, const Dims& weights, const ConvolutionGeometry& geometry) {
-  return Layer(all_names[1][ConvolutionPass::forward], true, src, weights, geometry).dst;
+  const ConvolutionNames& names = all_names[1][ConvolutionPass::forward];
+  const Dims dst = Layer(names, true, src, weights, geometry).dst;
+  check_image(names.who, "with this padding, dst", dst);
+  return dst;
 }
 
 }  // namespace tenon
