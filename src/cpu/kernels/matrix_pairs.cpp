@@ -35,14 +35,17 @@ template <class Arithmetic, int rows, int vectors, TileAccess access>
 
   for (int64_t first = listed.begin; first < end; first += rows) {
     // A strip that is short of rows repeats its last one.
-    const auto row = [&](int i) TENON_LAMBDA -> const RowOffsets& { return sum.rows[min(first + i, end - 1)]; };
     const std::byte* starts[rows];
+    Word* outputs[rows];
     TENON_UNROLL
-    for (int i = 0; i < rows; ++i) conceal(starts[i] = sum.a + row(i).a);
+    for (int i = 0; i < rows; ++i) {
+      const RowOffsets& row = sum.rows[min(first + i, end - 1)];
+      conceal(starts[i] = sum.a + row.a, outputs[i] = sum.c + row.c);
+    }
 
     const std::byte* b = sum.b + columns.begin / panel_columns * sum.b_panel;
     for (int64_t column = columns.begin; column < columns.begin + columns.size; column += width, b += sum.b_panel) {
-      const auto output = [&](int i) TENON_LAMBDA { return sum.c + row(i).c + column; };
+      const auto output = [&](int i) TENON_LAMBDA { return outputs[i] + column; };
       TENON_UNROLL
       for (int i = 0; i < rows; ++i) prefetch_run<width>(output(i), 0);
 
