@@ -18,6 +18,7 @@ struct SoftmaxKernels;
 struct RowNormKernels;
 struct TileKernels;
 struct WindowKernels;
+struct WinogradKernels;
 
 /// All that one instruction set's code exports.
 struct Kernels {
@@ -36,6 +37,7 @@ struct Kernels {
   const RowNormKernels& row_norm;
   const TileKernels& tile;
   const WindowKernels& window;
+  const WinogradKernels& winograd;
 };
 
 /// The kernels of the best instruction set that the CPU has and `TENON_ISA` allows.

@@ -17,6 +17,7 @@ extern const SoftmaxKernels softmax_kernels;
 extern const RowNormKernels row_norm_kernels;
 extern const TileKernels tile_kernels;
 extern const WindowKernels window_kernels;
+extern const WinogradKernels winograd_kernels;
 
 extern constinit const Kernels table{
     .adam = adam_kernels,
@@ -34,6 +35,7 @@ extern constinit const Kernels table{
     .row_norm = row_norm_kernels,
     .tile = tile_kernels,
     .window = window_kernels,
+    .winograd = winograd_kernels,
 };
 
 }  // namespace tenon::cpu::TENON_TARGET
