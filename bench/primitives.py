@@ -1,7 +1,8 @@
 """Times Tenon's libdnnl.so.2 beside oneDNN. LIST is a name in bench/cases, or a file of such cases.
 
 A line "CASE / BASE" times Tenon against itself. A line "isa NAME" is the list's default for --isa. A case that ends in
-"7bit" has 7-bit integers; in one that ends in "saturating", a peer sets the pace even if its result is wrong.
+"7bit" has 7-bit integers; in one that ends in "saturating", a peer sets the pace even if its result is wrong. In
+one that has "auto", a peer's time is the shorter of those with and without that word.
 """
 
 import argparse
@@ -70,6 +71,8 @@ def time_in_turns(clients: Mapping[str, Client], options: argparse.Namespace) ->
 def against_peers(cases: Sequence[str], launch: Launch, launch_tenon: Launch, options: argparse.Namespace) -> str:
     programs = {"oneDNN 2": options.client2, "oneDNN 3": options.client3}
     peers = {name: launch(program) for name, program in programs.items() if program}
+    has_auto = any(" auto" in case for case in cases)
+    twins = {name: launch(program) for name, program in programs.items() if program and has_auto}
     tenon, limit = launch_tenon(options.client2), launch(options.client2)
 
     method.print_row("", [*peers, "Tenon", "ratio", "of limit"])
@@ -79,7 +82,14 @@ def against_peers(cases: Sequence[str], launch: Launch, launch_tenon: Launch, op
         verdicts = {name: peer.ask(f"load {case}")[0] for name, peer in peers.items()}
         accepted = ("ok", "wrong") if case.endswith(" saturating") else ("ok",)
         pacers = {name: peer for name, peer in peers.items() if verdicts[name] in accepted}
-        times = time_in_turns({**pacers, "Tenon": tenon, "limit": limit}, options)
+        plain_case = case.replace(" auto", "")
+        direct = {
+            f"{name} direct": twins[name]
+            for name in pacers
+            if plain_case != case and twins[name].ask(f"load {plain_case}")[0] in accepted
+        }
+        times = time_in_turns({**pacers, **direct, "Tenon": tenon, "limit": limit}, options)
+        times |= {name: min(times[name], times.get(f"{name} direct", math.inf)) for name in pacers}
 
         cells = [
             method.microseconds(times[name]) + ("" if verdict == "ok" else "*") if name in pacers else verdict

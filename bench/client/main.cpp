@@ -47,7 +47,8 @@ class Client {
         {"tanh", eltwise},      {"bnorm", norm},         {"lnorm", norm},        {"ip", inner_product},
         {"matmul", matmul},     {"prelu", prelu},        {"reduce", reduce},     {"lrn", lrn},
         {"concat", concat},     {"shuffle", shuffle},    {"reorder", reorder},   {"maxpool", pooling},
-        {"avgpool", pooling},   {"nearest", resampling}, {"linear", resampling}, {"softmax", softmax}};
+        {"avgpool", pooling},   {"nearest", resampling}, {"linear", resampling}, {"softmax", softmax},
+        {"conv", convolution},  {"deconv", convolution}};
     work_ = nullptr;
     try {
       workload_ = families.at(words.at(0))(words);

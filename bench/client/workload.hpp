@@ -55,6 +55,7 @@ struct Workload {
 
 Workload binary(const Words& words);
 Workload concat(const Words& words);
+Workload convolution(const Words& words);
 Workload eltwise(const Words& words);
 Workload sum(const Words& words);
 Workload inner_product(const Words& words);

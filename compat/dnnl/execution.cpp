@@ -109,16 +109,16 @@ Buffer Execution::buffer(const Parameter& parameter) const {
 
 Buffer Execution::buffer(const Role& role) const { return buffer(parameters_[index_of(role)]); }
 
-Buffer Execution::staged(const Role& role, dnnl_data_type_t type) {
+Buffer Execution::staged(const Role& role, dnnl_data_type_t type, const Dims& order) {
   const Buffer original = buffer(role);
   StandIn& stand_in =
       stand_ins_.emplace_front(StandIn{role, describe(original.desc->ndims, original.desc->dims, type)});
-  lay_out(stand_in.desc, row_major_order(stand_in.desc.ndims));
+  lay_out(stand_in.desc, order.empty() ? row_major_order(stand_in.desc.ndims) : order);
   if (!scratch_) scratch_.emplace(original.device, context_);
   stand_in.buffer = {&stand_in.desc, scratch_->take<char>(extent_in_bytes(stand_in.desc)), original.device};
   if (detail::tracing()) {
-    detail::trace(
-        detail::text(dnnl_prim_kind2str(operation_.kind()), ": ", role.name, " goes through a row-major copy"));
+    detail::trace(detail::text(dnnl_prim_kind2str(operation_.kind()), ": ", role.name, " goes through a ",
+                               order.empty() ? "row-major" : "plain", " copy"));
   }
   if (!role.written || reads_dst(operation_)) copy(original, stand_in.buffer, context_);
   return stand_in.buffer;

@@ -23,8 +23,9 @@ class Execution {
   /// The client's buffer, in the layout that the operation declared.
   Buffer buffer(const Role& role) const;
 
-  /// A row-major stand-in of `type`. It is filled now if it will be read, and an output's is copied back by `finish`.
-  Buffer staged(const Role& role, dnnl_data_type_t type);
+  /// A stand-in of `type`, with its axes in `order` or else row-major. It is filled now if it will be read, and an
+  /// output's is copied back by `finish`.
+  Buffer staged(const Role& role, dnnl_data_type_t type, const Dims& order = {});
 
   /// The client's buffer if it has no blocks, and otherwise a stand-in.
   Buffer plain(const Role& role);

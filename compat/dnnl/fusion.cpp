@@ -84,13 +84,18 @@ void Fusion::subtract_zero_point(const Dims& src, Epilogue& steps) const {
 
 void Fusion::append_steps(const Dims& dst, Epilogue& steps) const {
   const dnnl_primitive_attr& attr = operation_.attr();
-  const Scales& scales = attr.output_scales;
+  append_steps(attr.output_scales, 0, dnnl_post_ops_len(&attr.post_ops), dst, steps);
+}
+
+void Fusion::append_steps(const Scales& scales, int first, int last, const Dims& dst, Epilogue& steps) const {
+  const std::vector<PostOp>& post_ops = operation_.attr().post_ops.steps;
   if (scales.mask() != 0 || scales.at_runtime() || scales.values().size() > 1) {
     steps.emplace_back(Binary{Binary::multiply, values_of(scales, scales_role, dst)});
   } else if (!scales.is_neutral()) {
     steps.emplace_back(times(scales.values()[0]));
   }
-  for (int index = 0; const PostOp& post_op : attr.post_ops.steps) append(post_op, index++, dst, steps);
+  for (int index = first; index < last; ++index) append(post_ops[index], index, dst, steps);
+  if (last < std::ssize(post_ops)) return;
   if (const auto points = zero_point(role::dst, dst)) steps.emplace_back(Binary{Binary::add, *points});
 }
 
@@ -111,7 +116,8 @@ void Fusion::append(const PostOp& post_op, int index, const Dims& dst, Epilogue&
         role::of_attribute("a post-op's slopes", DNNL_ARG_ATTR_MULTIPLE_POST_OP(index) | DNNL_ARG_WEIGHTS);
     steps.emplace_back(Prelu{given(slopes, masked(Type::f32, dst, prelu->mask, slopes.name, true))});
   } else {
-    fail(ErrorKind::unsupported, "post_ops", "step ", index, " is a depthwise convolution, which is not supported");
+    fail(ErrorKind::unsupported, "post_ops", "step ", index,
+         " is a depthwise convolution, which is supported only once, after a convolution");
   }
 }
 

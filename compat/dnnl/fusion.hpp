@@ -26,6 +26,10 @@ class Fusion {
   /// Appends the steps from x to a dst of this shape.
   void append_steps(const Dims& dst, Epilogue& steps) const;
 
+  /// The same for one stretch: `scales`, the post-ops from `first` up to `last`, and dst's zero point if they end
+  /// there.
+  void append_steps(const Scales& scales, int first, int last, const Dims& dst, Epilogue& steps) const;
+
  private:
   void append(const PostOp& post_op, int index, const Dims& dst, Epilogue& steps) const;
   std::optional<ConstView> zero_point(const Role& role, const Dims& shape) const;

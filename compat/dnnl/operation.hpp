@@ -136,6 +136,7 @@ class Described : public Operation {
 using SharedOperation = std::shared_ptr<const Operation>;
 
 SharedOperation make_binary(const void* desc, const Request& request);
+SharedOperation make_convolution(const void* desc, const Request& request);
 SharedOperation make_eltwise(const void* desc, const Request& request);
 SharedOperation make_inner_product(const void* desc, const Request& request);
 SharedOperation make_lrn(const void* desc, const Request& request);

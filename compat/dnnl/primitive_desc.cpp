@@ -18,6 +18,8 @@ struct Family {
 
 constexpr Family families[] = {
     {dnnl_binary, dnnl_query_binary_d, make_binary},
+    {dnnl_convolution, dnnl_query_convolution_d, make_convolution},
+    {dnnl_deconvolution, dnnl_query_deconvolution_d, make_convolution},
     {dnnl_eltwise, dnnl_query_eltwise_d, make_eltwise},
     {dnnl_inner_product, dnnl_query_inner_product_d, make_inner_product},
     {dnnl_lrn, dnnl_query_lrn_d, make_lrn},

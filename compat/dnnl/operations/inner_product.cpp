@@ -1,6 +1,7 @@
 #include "tenon/inner_product.hpp"
 
 #include "dnnl/fusion.hpp"
+#include "dnnl/layer.hpp"
 #include "dnnl/packing.hpp"
 #include "dnnl/prepared.hpp"
 #include "dnnl/reusable.hpp"
@@ -8,35 +9,6 @@
 
 namespace tenon::onednn {
 namespace {
-
-/// The four tensors of a layer. In a backward pass, some stand for their gradients.
-template <class T>
-struct Layer {
-  T src;
-  T weights;
-  T bias;
-  T dst;
-};
-
-struct Direction {
-  Layer<Desc dnnl_inner_product_desc_t::*> fields;
-  Layer<const Role*> roles;  // The bias is null where there can be none.
-};
-
-Direction direction_of(dnnl_prop_kind_t kind) {
-  using D = dnnl_inner_product_desc_t;
-  if (kind == dnnl_backward_data) {
-    return {{&D::diff_src_desc, &D::weights_desc, &D::bias_desc, &D::diff_dst_desc},
-            {&role::diff_src, &role::weights, nullptr, &role::diff_dst}};
-  }
-  if (kind == dnnl_backward_weights) {
-    return {{&D::src_desc, &D::diff_weights_desc, &D::diff_bias_desc, &D::diff_dst_desc},
-            {&role::src, &role::diff_weights, &role::diff_bias, &role::diff_dst}};
-  }
-  checked_forward(kind);
-  return {{&D::src_desc, &D::weights_desc, &D::bias_desc, &D::dst_desc},
-          {&role::src, &role::weights, &role::bias, &role::dst}};
-}
 
 void fuse(const Fusion& fusion, const Dims& src, const Dims& weights, const Dims& dst, InnerProductOptions& options) {
   fusion.quantize(role::src, src, options.src_quantization);
@@ -47,7 +19,7 @@ void fuse(const Fusion& fusion, const Dims& src, const Dims& weights, const Dims
 
 /// Without an operation it checks shapes alone: types wait for the primitive descriptor, as in oneDNN.
 void check(dnnl_prop_kind_t kind, const Layer<const Desc*>& layer, const Operation* operation) {
-  const Layer<const Role*> roles = direction_of(kind).roles;
+  const Layer<const Role*> roles = roles_of(kind);
   const auto outline = [&](const Desc* desc, const Role* role) {
     return outline_of(required(desc, role->name), role->name,
                       operation != nullptr ? std::nullopt : std::optional(Type::f32));
@@ -72,20 +44,9 @@ void check(dnnl_prop_kind_t kind, const Layer<const Desc*>& layer, const Operati
 
 void initialise(dnnl_inner_product_desc_t* result, dnnl_prop_kind_t kind, const Layer<const Desc*>& layer) {
   check(kind, layer, nullptr);
-  const auto fields = direction_of(kind).fields;
-  dnnl_inner_product_desc_t& desc = required(result, "desc");
-  desc.primitive_kind = dnnl_inner_product;
-  desc.prop_kind = kind;
-  desc.accum_data_type = accumulator_for(layer.weights->data_type);
-  using D = dnnl_inner_product_desc_t;
-  const auto set = [&](Desc D::*plain, Desc D::*gradient, Desc D::*used, const Desc* given) {
-    desc.*used = given != nullptr ? *given : zero_desc;
-    desc.*(used == plain ? gradient : plain) = zero_desc;
-  };
-  set(&D::src_desc, &D::diff_src_desc, fields.src, layer.src);
-  set(&D::weights_desc, &D::diff_weights_desc, fields.weights, layer.weights);
-  set(&D::bias_desc, &D::diff_bias_desc, fields.bias, layer.bias);
-  set(&D::dst_desc, &D::diff_dst_desc, fields.dst, layer.dst);
+  dnnl_inner_product_desc_t desc{dnnl_inner_product, kind};
+  set_tensors(desc, layer);
+  required(result, "desc") = desc;
 }
 
 /// Axis 0 first, then the input axes as `model` has them, so that a row of src and a row of weights agree.
@@ -130,11 +91,12 @@ class InnerProduct final : public Described<dnnl_inner_product_desc_t> {
   InnerProduct(const void* desc, const Request& request) : Described(desc, request) {
     const Device device = engine()->device;
     const bool forward = is_forward(desc_.prop_kind);
-    const auto [fields, roles] = direction_of(desc_.prop_kind);
-    Desc& src = desc_.*fields.src;
-    Desc& weights = desc_.*fields.weights;
-    Desc& bias = desc_.*fields.bias;
-    Desc& dst = desc_.*fields.dst;
+    const Layer<const Role*> roles = roles_of(desc_.prop_kind);
+    const Layer<Desc*> tensors = tensors_of(desc_);
+    Desc& src = *tensors.src;
+    Desc& weights = *tensors.weights;
+    Desc& bias = *tensors.bias;
+    Desc& dst = *tensors.dst;
     (forward ? refuse_foreign_attributes : require_neutral)(attr(), "inner_product");
     check_dst_zero_point(attr(), src, dst);
     check(desc_.prop_kind, {&src, &weights, &bias, &dst}, this);
@@ -153,7 +115,7 @@ class InnerProduct final : public Described<dnnl_inner_product_desc_t> {
     declare(*roles.src, src);
     declare(*roles.weights, weights);
     declare(*roles.dst, dst);
-    if (roles.bias != nullptr && !is_zero(bias)) {
+    if (!is_zero(bias)) {
       if (is_any(bias)) lay_out(bias, {0});
       declare(*roles.bias, bias);
     }

@@ -13,6 +13,7 @@ extern "C" {
 #endif
 
 #include "oneapi/dnnl/c/attributes.h"
+#include "oneapi/dnnl/c/convolution.h"
 #include "oneapi/dnnl/c/elementwise.h"
 #include "oneapi/dnnl/c/gemm.h"
 #include "oneapi/dnnl/c/lrn.h"

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <iterator>
 
+#include "oneapi/dnnl/cpp/convolution.hpp"
 #include "oneapi/dnnl/cpp/elementwise.hpp"
 #include "oneapi/dnnl/cpp/inner_product.hpp"
 #include "oneapi/dnnl/cpp/lrn.hpp"

@@ -3,16 +3,6 @@
 #include "oneapi/dnnl/cpp/primitive_desc.hpp"
 
 namespace dnnl {
-namespace detail {
-
-/// The values of `list`, which must have one for each spatial axis of `image`.
-template <class T>
-const T* per_spatial_axis(const std::vector<T>& list, const memory::desc& image) {
-  memory::validate_dims(list, image.data.ndims - 2);
-  return list.data();
-}
-
-}  // namespace detail
 
 /// dst = the maximum or average of src in each window
 struct pooling_forward : public primitive {

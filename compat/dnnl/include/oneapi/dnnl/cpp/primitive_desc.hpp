@@ -115,6 +115,13 @@ namespace detail {
 
 inline void check_description(dnnl_status_t code) { check(code, "describing an operation failed"); }
 
+/// The values of `list`, which must have one for each spatial axis of `image`.
+template <class T>
+const T* per_spatial_axis(const std::vector<T>& list, const memory::desc& image) {
+  memory::validate_dims(list, image.data.ndims - 2);
+  return list.data();
+}
+
 template <class Desc, primitive::kind kind, prop_kind direction = prop_kind::forward_training,
           prop_kind other_direction = prop_kind::forward_inference>
 struct forward_pd : public primitive_desc {
