@@ -12,6 +12,7 @@ struct GetitemKernels;
 struct LrnKernels;
 struct MatrixKernels;
 struct PairKernels;
+struct PixelSumKernels;
 struct PreluKernels;
 struct ReduceKernels;
 struct SoftmaxKernels;
@@ -31,6 +32,7 @@ struct Kernels {
   const LrnKernels& lrn;
   const MatrixKernels& matrix;
   const PairKernels& pairs;
+  const PixelSumKernels& pixel_sums;
   const PreluKernels& prelu;
   const ReduceKernels& reduce;
   const SoftmaxKernels& softmax;

@@ -3,6 +3,7 @@
 #include "cpu/convolution/convolution.hpp"
 
 #include "cpu/convolution/direct.hpp"
+#include "cpu/convolution/weight_gradient_direct.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/matrix_arithmetic.hpp"
 
@@ -56,9 +57,9 @@ void convolve(const Convolution& given, const Fusion& fusion, const ConstView& d
   convolve_directly(convolution, result, zero_points, context);
 }
 
-void convolve_into_weights(const Convolution& /*convolution*/, const WeightGradient& /*gradient*/,
-                           ConvolutionAlgorithm /*algorithm*/, const Context& /*context*/) {
-  __builtin_trap();
+void convolve_into_weights(const Convolution& convolution, const WeightGradient& gradient,
+                           ConvolutionAlgorithm /*algorithm*/, const Context& context) {
+  sum_weight_gradient_directly(convolution, gradient, context);
 }
 
 }  // namespace tenon::cpu

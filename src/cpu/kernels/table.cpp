@@ -11,6 +11,7 @@ extern const GetitemKernels getitem_kernels;
 extern const LrnKernels lrn_kernels;
 extern const MatrixKernels matrix_kernels;
 extern const PairKernels pair_kernels;
+extern const PixelSumKernels pixel_sum_kernels;
 extern const PreluKernels prelu_kernels;
 extern const ReduceKernels reduce_kernels;
 extern const SoftmaxKernels softmax_kernels;
@@ -29,6 +30,7 @@ extern constinit const Kernels table{
     .lrn = lrn_kernels,
     .matrix = matrix_kernels,
     .pairs = pair_kernels,
+    .pixel_sums = pixel_sum_kernels,
     .prelu = prelu_kernels,
     .reduce = reduce_kernels,
     .softmax = softmax_kernels,
