@@ -6,6 +6,7 @@ namespace tenon::cpu {
 struct AdamKernels;
 struct ChannelNormKernels;
 struct CopyKernels;
+struct DepthwiseKernels;
 struct ElementwiseKernels;
 struct EpilogueKernels;
 struct GetitemKernels;
@@ -26,6 +27,7 @@ struct Kernels {
   const AdamKernels& adam;
   const ChannelNormKernels& channel_norm;
   const CopyKernels& copy;
+  const DepthwiseKernels& depthwise;
   const ElementwiseKernels& elementwise;
   const EpilogueKernels& epilogue;
   const GetitemKernels& getitem;

@@ -2,7 +2,9 @@
 
 #include "cpu/convolution/convolution.hpp"
 
+#include "cpu/convolution/depthwise.hpp"
 #include "cpu/convolution/direct.hpp"
+#include "cpu/convolution/planar.hpp"
 #include "cpu/convolution/weight_gradient_direct.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/matrix_arithmetic.hpp"
@@ -54,11 +56,14 @@ void convolve(const Convolution& given, const Fusion& fusion, const ConstView& d
   const ConvolutionResult result(given, fusion, dst, scratch);
   const Convolution convolution = simplified(given, scratch);
   const ChannelZeroPoints zero_points(given.inputs > 0 ? fusion : Fusion{}, dst.rank());
+  if (suits_planar(convolution)) return convolve_planar(convolution, result, context);
+  if (suits_depthwise(convolution, false)) return convolve_depthwise(convolution, result, zero_points, context);
   convolve_directly(convolution, result, zero_points, context);
 }
 
 void convolve_into_weights(const Convolution& convolution, const WeightGradient& gradient,
                            ConvolutionAlgorithm /*algorithm*/, const Context& context) {
+  if (suits_depthwise(convolution, true)) return convolve_depthwise_into_weights(convolution, gradient, context);
   sum_weight_gradient_directly(convolution, gradient, context);
 }
 

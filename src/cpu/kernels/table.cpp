@@ -5,6 +5,7 @@ namespace tenon::cpu::TENON_TARGET {
 extern const AdamKernels adam_kernels;
 extern const ChannelNormKernels channel_norm_kernels;
 extern const CopyKernels copy_kernels;
+extern const DepthwiseKernels depthwise_kernels;
 extern const ElementwiseKernels elementwise_kernels;
 extern const EpilogueKernels epilogue_kernels;
 extern const GetitemKernels getitem_kernels;
@@ -24,6 +25,7 @@ extern constinit const Kernels table{
     .adam = adam_kernels,
     .channel_norm = channel_norm_kernels,
     .copy = copy_kernels,
+    .depthwise = depthwise_kernels,
     .elementwise = elementwise_kernels,
     .epilogue = epilogue_kernels,
     .getitem = getitem_kernels,

@@ -1,0 +1,126 @@
+#include "cpu/convolution/depthwise_rows.hpp"
+
+#include "cpu/matrix_pack.hpp"
+
+namespace tenon::cpu {
+namespace {
+
+/// Calls `visit(tap, read)` for each tap of position p that reads inside `src`.
+template <class Visit>
+void for_each_tap(const Sweep& sweep, bool transposed, int64_t p, Visit visit) {
+  for (int64_t tap = 0; tap < sweep.taps; ++tap) {
+    const int64_t offset = tap * sweep.dilation - sweep.padding;
+    int64_t read = transposed ? p - offset : p * sweep.stride + offset;
+    if (transposed && sweep.stride > 1) read = read % sweep.stride == 0 ? read / sweep.stride : -1;
+    if (read >= 0 && read < sweep.reads) visit(tap, read);
+  }
+}
+
+}  // namespace
+
+BoxGrid::BoxGrid(const Box& all, const PerAxis<int64_t>& wanted, FunctionRef<bool(const Box&)> fit)
+    : all_(all), largest_(all) {
+  for (const PerAxis<int64_t>& least : {wanted, PerAxis<int64_t>{1, 1, 1, 1}}) {
+    for (int axis = 0; axis < image_axes; ++axis) {
+      int64_t& size = largest_[axis].size;
+      while (size > least[axis] && !fit(largest_)) size = max(size * 3 / 4, least[axis]);
+    }
+  }
+  for (int axis = 0; axis < image_axes; ++axis) {
+    parts_[axis].size = divide_up(all[axis].size, largest_[axis].size);
+    largest_[axis].size = divide_up(all[axis].size, parts_[axis].size);
+  }
+}
+
+Box BoxGrid::operator[](int64_t index) const {
+  Box box;
+  for (int axis = width_axis; axis >= 0; index /= parts_[axis--].size) {
+    box[axis] = all_[axis].part(index % parts_[axis].size * largest_[axis].size, largest_[axis].size);
+  }
+  return box;
+}
+
+Box window_of(const Convolution& convolution, const Box& block) {
+  Box window;
+  for (int axis = 0; axis < image_axes; ++axis) {
+    const Sweep& sweep = convolution.sweeps[axis];
+    window[axis] = reach_of(sweep, convolution.transposed, block[axis], {0, sweep.taps});
+  }
+  return window;
+}
+
+Box largest_window(const Convolution& convolution, const Box& block) {
+  Box window;
+  for (int axis = 0; axis < image_axes; ++axis) {
+    const Sweep& sweep = convolution.sweeps[axis];
+    const int64_t span = (sweep.taps - 1) * sweep.dilation;
+    const int64_t steps = block[axis].size - 1;
+    const int64_t reach = convolution.transposed ? (steps + span) / sweep.stride : steps * sweep.stride + span;
+    window[axis] = {0, min(sweep.reads, reach + 1)};
+  }
+  return window;
+}
+
+RowList::RowList(const Convolution& convolution, const Box& largest, int64_t inputs, detail::Scratch& scratch)
+    : convolution_(convolution),
+      inputs_(inputs),
+      rows_(scratch.take<PixelRow>(largest.count() / largest[width_axis].size)),
+      lines_(scratch.take<TapLine>(room(convolution, largest, inputs))) {}
+
+std::span<const PixelRow> RowList::list(const Box& block, const Box& window, const Image& src, const Image& dst,
+                                        int64_t weights_step) {
+  const PerAxis<Sweep>& sweeps = convolution_.sweeps;
+  PixelRow* row = rows_;
+  TapLine* line = lines_;
+  Box starts = block;
+  starts[width_axis].size = 1;
+  for_each_pixel(starts, [&](const Box& at) {
+    const auto along = [&](int axis, auto visit) {
+      for_each_tap(sweeps[axis], convolution_.transposed, at[axis].begin,
+                   [&](int64_t tap, int64_t read) { visit(tap, (read - window[axis].begin) * src.along[axis]); });
+    };
+    *row = {.dst = 0, .lines = line};
+    for (int axis = 0; axis < width_axis; ++axis) row->dst += (at[axis].begin - block[axis].begin) * dst.along[axis];
+    along(0, [&](int64_t /*tap*/, int64_t image) {
+      along(1, [&](int64_t outer_tap, int64_t plane) {
+        along(2, [&](int64_t tap, int64_t offset) {
+          const int64_t first = (outer_tap * sweeps[2].taps + tap) * sweeps[width_axis].taps * inputs_;
+          for (int64_t i = 0; i < inputs_; ++i) *line++ = {image + plane + offset + i, (first + i) * weights_step};
+        });
+      });
+    });
+    row++->lines_end = line;
+  });
+  return {rows_, row};
+}
+
+Range positions_in(const Phase& phase, Range range) {
+  const auto first_from = [&](int64_t position) { return divide_up(position - phase.first, phase.step); };
+  return {first_from(range.begin), first_from(range.begin + range.size) - first_from(range.begin)};
+}
+
+Lookahead lookahead_over(const Image& image, const Box& box, Range channels, int64_t turns) {
+  if (box.count() == 0) return {};
+  AnyMatrix runs = {image.from(box, channels.begin).data, 0, 1, image.type};
+  int64_t count = 1;
+  int64_t length = 1;
+  const auto extend = [&](int64_t size, int64_t stride) {
+    if (size == 1) return;
+    if (count == 1 && stride == length) {
+      length *= size;
+    } else if (count == 1 || stride == count * runs.row) {
+      runs.row = stride / count;
+      count *= size;
+    }
+  };
+  if (image.channel == 1) extend(channels.size, 1);
+  for (int axis = width_axis; axis > 0; --axis) extend(box[axis].size, image.along[axis]);
+  if (image.channel != 1) extend(channels.size, image.channel);
+  extend(box[0].size, image.along[0]);
+  if (length == 1) return {};
+  Lookahead ahead = lookahead_for(runs, count, length);
+  ahead.pace = divide_up(ahead.pace, max(turns, 1));
+  return ahead;
+}
+
+}  // namespace tenon::cpu

@@ -1,0 +1,232 @@
+#include "cpu/convolution/depthwise_walk.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "cpu/convolution/depthwise.hpp"
+#include "cpu/copy.hpp"
+#include "cpu/kernels.hpp"
+#include "cpu/matrix_pack.hpp"
+#include "cpu/matrix_plan.hpp"
+
+namespace tenon::cpu {
+namespace {
+
+// The weights of a slice stay in L2 beside two pieces.
+constexpr int64_t slice_weight_words = 16 * 1024;
+// Both images of a piece, so that it and the next fit a small L2.
+constexpr int64_t piece_words = 48 * 1024;
+// A staged piece takes more channels only while its images stay near L1.
+constexpr int64_t staged_image_words = 4 * 1024;
+// A staged block has this many rows, to make up for those that it shares with its neighbours.
+constexpr int64_t least_staged_rows = 8;
+constexpr int64_t least_block_width = 64;
+// Enough to even out the threads' shares.
+constexpr int64_t pieces_per_thread = 4;
+// Bounds on scratch, for the smallest piece.
+constexpr int64_t most_weight_rows = 16 * 1024;
+constexpr int64_t most_window_words = 2 * 1024 * 1024;
+// With fewer positions to a row, sharing loads does not make up for the short tiles.
+constexpr int64_t least_sliding_positions = 3;
+
+/// The groups in the smallest slice. It takes whole cache lines of an image whose channels are contiguous.
+int64_t least_slice(const Convolution& convolution) {
+  int64_t groups = 1;
+  for (const auto& [image, channels] :
+       {std::pair(convolution.src, convolution.inputs), std::pair(convolution.dst, convolution.outputs)}) {
+    if (image.channel == 1) groups = max(groups, cache_line / size_of(image.type) / channels);
+  }
+  return round_up(groups, groups_per_vector(convolution));
+}
+
+int64_t pixel_words(int64_t channels) {
+  return channels > 4 * line_words ? spread_stride(channels) : round_up(channels, kernels().matrix.lanes);
+}
+
+void copy_pixels(const Box& box, int64_t channels, const Image& from, const Image& to) {
+  const Image images[] = {from, to};
+  const PixelRuns runs = runs_of(box, images, 2, true);
+  const PlaneCopier copier(from.type, to.type);
+  for_each_pixel(runs.starts, [&](const Box& at) {
+    copier({runs.length, channels, from.from(at, 0).data, from.along[runs.axis], from.channel, to.from(at, 0).data,
+            to.along[runs.axis], 1});
+  });
+}
+
+void move_weights(const DepthwisePlan& plan, Range groups, Word* staged, bool writes) {
+  const Convolution& convolution = plan.convolution;
+  const Filters& weights = convolution.weights;
+  LoopAxis axes[2 + image_axes] = {{groups.size, {convolution.outputs, weights.group}},
+                                   {convolution.outputs, {1, weights.output}},
+                                   {convolution.inputs, {plan.dst_pixel, weights.input}}};
+  int64_t stride = convolution.inputs * plan.dst_pixel;
+  for (int axis = width_axis; axis > 0; stride *= convolution.sweeps[axis--].taps) {
+    axes[2 + axis] = {convolution.sweeps[axis].taps, {stride, weights.tap[axis]}};
+  }
+  void* const given = advance(weights.data, groups.begin * weights.group * size_of(weights.type));
+  if (!writes) return PlaneCopier(weights.type, plan.sum_type)(axes, given, staged);
+  for (LoopAxis& axis : axes) std::swap(axis.strides[0], axis.strides[1]);
+  PlaneCopier(plan.sum_type, weights.type)(axes, staged, given);
+}
+
+}  // namespace
+
+DepthwisePlan::DepthwisePlan(const Convolution& given, bool uses_dst, int threads)
+    : convolution(given),
+      sum_type(is_byte(convolution.src.type) ? Type::i32 : Type::f32),
+      src_in_place(has_word_channels(convolution.src)),
+      dst_in_place(uses_dst),
+      vector_groups(groups_per_vector(convolution)) {
+  const Box all = convolution.all_writes();
+  int64_t most = slice_weight_words / (weight_rows() * convolution.outputs);
+  if (!src_in_place || !dst_in_place) {
+    most = min(most, staged_image_words / (all.count() / all[0].size * convolution.outputs));
+  }
+  const int64_t unit = least_slice(convolution);
+  slice_groups = even_block(convolution.groups, max(most / unit, 1) * unit, unit);
+  slices = divide_up(convolution.groups, slice_groups);
+  src_pixel = pixel_words(slice_groups * convolution.inputs);
+  dst_pixel = pixel_words(slice_groups * convolution.outputs);
+
+  const int64_t most_pixels = all.count() / (threads > 1 ? divide_up(threads * pieces_per_thread, slices) : 1);
+  const int64_t rows = src_in_place ? 1 : least_staged_rows;
+  blocks = BoxGrid(all, {1, rows, rows, least_block_width}, [&](const Box& block) {
+    const int64_t words = largest_window(convolution, block).count() * src_pixel + block.count() * dst_pixel;
+    return block.count() <= most_pixels && RowList::room(convolution, block, convolution.inputs) <= most_weight_rows &&
+           (words <= (block[0].size > 1 && !src_in_place ? 2 * staged_image_words : piece_words) ||
+            (block.count() <= 2 * int64_t{depthwise_tile_positions} && (src_in_place || words <= most_window_words)));
+  });
+}
+
+bool DepthwisePlan::is_bounded(const Convolution& convolution) {
+  const int64_t channels = least_slice(convolution) * convolution.inputs;
+  return convolution.taps() * convolution.inputs <= most_weight_rows &&
+         (has_word_channels(convolution.src) ||
+          largest_window(convolution, single_pixel).count() <= most_window_words / pixel_words(channels));
+}
+
+int64_t DepthwisePlan::nanoseconds(const Convolution& convolution) {
+  const Box narrow_side = convolution.transposed ? convolution.all_reads() : convolution.all_writes();
+  const auto vectors = static_cast<double>(narrow_side.count() * convolution.groups / groups_per_vector(convolution));
+  return static_cast<int64_t>(
+      std::min(vectors * static_cast<double>(convolution.taps() * convolution.inputs + 4) / 5, 0x1p62));
+}
+
+void DepthwisePlan::read_weights(Range groups, Word* to) const { move_weights(*this, groups, to, false); }
+
+void DepthwisePlan::write_weights(Range groups, const Word* from) const {
+  move_weights(*this, groups, const_cast<Word*>(from), true);
+}
+
+DepthwiseWalk::DepthwiseWalk(const DepthwisePlan& plan, DepthwiseKernels::Kernel kernel, detail::Scratch& scratch)
+    : plan_(plan),
+      convolution_(plan.convolution),
+      kernel_(kernel),
+      rows_(convolution_, plan.blocks.largest(), convolution_.inputs, scratch),
+      runs_(scratch.take<TapRun>(convolution_.sweeps[width_axis].taps)) {
+  const Box& largest = plan.blocks.largest();
+  if (!plan.src_in_place) src_ = scratch.take<Word>(largest_window(convolution_, largest).count() * plan.src_pixel);
+  if (!plan.dst_in_place) dst_ = scratch.take<Word>(largest.count() * plan.dst_pixel);
+}
+
+Image DepthwiseWalk::dst_of(const DepthwisePiece& piece) const {
+  if (!plan_.dst_in_place) return channels_last(dst_, plan_.sum_type, piece.block, plan_.dst_pixel);
+  const Image& dst = convolution_.dst;
+  return {dst.from(piece.block, plan_.outputs_of(piece.groups).begin).data, dst.along, 1, plan_.sum_type};
+}
+
+void DepthwiseWalk::read_dst(const DepthwisePiece& piece) const {
+  if (plan_.dst_in_place) return;
+  const Range channels = plan_.outputs_of(piece.groups);
+  copy_pixels(piece.block, channels.size, convolution_.dst.from(piece.block, channels.begin), dst_of(piece));
+}
+
+Image DepthwiseWalk::read_src(const Box& window, Range channels, const Word* terms) const {
+  if (window.count() == 0) return convolution_.src;
+  const Image given = convolution_.src.from(window, channels.begin);
+  if (plan_.src_in_place) return given;
+  const Image staged = channels_last(src_, plan_.sum_type, window, plan_.src_pixel);
+  copy_pixels(window, channels.size, given, staged);
+  if (terms != nullptr) {
+    kernels().matrix.add_integers(window.count(), channels.size, {terms, 0, 1}, {src_, plan_.src_pixel, 1});
+  }
+  return staged;
+}
+
+void DepthwiseWalk::multiply(const DepthwisePiece& piece, const DepthwisePiece& next, Word* weights, Word* bias,
+                             const Word* src_terms) {
+  const Box window = window_of(convolution_, piece.block);
+  const Image src = read_src(window, plan_.inputs_of(piece.groups), src_terms);
+  const Image dst = dst_of(piece);
+  const std::span rows = rows_.list(piece.block, window, src, dst, plan_.dst_pixel);
+
+  const Range width = piece.block[width_axis];
+  const int64_t tiles = std::ssize(rows) * divide_up(width.size, depthwise_tile_positions) *
+                        divide_up(piece.groups.size, plan_.vector_groups);
+  Lookahead lookaheads[2];
+  if (&next != &piece) {
+    lookaheads[0] =
+        lookahead_over(convolution_.src, window_of(convolution_, next.block), plan_.inputs_of(next.groups), tiles);
+    lookaheads[1] = lookahead_over(convolution_.dst, next.block, plan_.outputs_of(next.groups), tiles);
+  }
+
+  const DepthwiseBlock whole = {.rows = rows.data(),
+                                .rows_end = rows.data() + rows.size(),
+                                .runs = runs_,
+                                .groups = piece.groups.size,
+                                .vector_groups = plan_.vector_groups,
+                                .inputs = convolution_.inputs,
+                                .outputs = convolution_.outputs,
+                                .src = static_cast<const Word*>(src.data),
+                                .src_column = src.along[width_axis],
+                                .weights = weights,
+                                .weights_tap = convolution_.inputs * plan_.dst_pixel,
+                                .dst = static_cast<Word*>(dst.data),
+                                .dst_position = dst.along[width_axis],
+                                .bias = bias,
+                                .lookaheads = lookaheads};
+  const Sweep& sweep = convolution_.sweeps[width_axis];
+  const int64_t phases = count_phases(sweep, convolution_.transposed);
+  for (int64_t i = 0; i < min(phases, width.size); ++i) {
+    const Phase phase = phase_of(sweep, convolution_.transposed, (width.begin + i) % phases);
+    DepthwiseBlock part = whole;
+    part.dst += i * whole.dst_position;
+    part.dst_position *= phase.step;
+    part.weights += phase.first_tap * whole.weights_tap;
+    part.weights_tap *= phase.tap_step;
+    sweep_phase(part, phase, positions_in(phase, width), window[width_axis]);
+  }
+}
+
+// Positions `position_step` apart and taps `tap_step` apart both read columns that are `column_step` apart.
+void DepthwiseWalk::sweep_phase(const DepthwiseBlock& whole, const Phase& phase, Range positions, Range window) const {
+  const Sweep& sweep = phase.sweep;
+  const int64_t common = std::gcd(sweep.stride, sweep.dilation);
+  const bool slides = sweep.taps > 1 && sweep.writes / least_sliding_positions >= sweep.dilation / common;
+  const int64_t position_step = slides ? sweep.dilation / common : 1;
+  const int64_t tap_step = slides ? sweep.stride / common : sweep.taps;
+  const int64_t column_step = position_step * sweep.stride;
+
+  DepthwiseBlock block = whole;
+  block.src_column *= column_step;
+  block.weights_tap *= tap_step;
+  block.dst_position *= position_step;
+  for (int64_t first = 0; first < min(position_step, positions.size); ++first, block.dst += whole.dst_position) {
+    block.positions = divide_up(positions.size - first, position_step);
+    block.runs_end = block.runs;
+    for (int64_t first_tap = 0; first_tap < min(tap_step, sweep.taps); ++first_tap) {
+      for (int64_t tap = first_tap, taps = 0; tap < sweep.taps; tap += taps * tap_step) {
+        taps = even_block(divide_up(sweep.taps - tap, tap_step), most_run_taps, 1);
+        const int64_t column = (positions.begin + first) * sweep.stride + tap * sweep.dilation - sweep.padding;
+        const Range inside = positions_inside(
+            {.reads = sweep.reads, .writes = block.positions + taps - 1, .stride = column_step, .padding = -column}, 0);
+        if (inside.size == 0) continue;
+        *block.runs_end++ = {taps, (column - window.begin) * whole.src_column, tap * whole.weights_tap, inside, 0};
+      }
+    }
+    kernel_(block);
+  }
+}
+
+}  // namespace tenon::cpu

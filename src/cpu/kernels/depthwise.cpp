@@ -1,0 +1,234 @@
+// The kernels of `DepthwiseBlock`. A tile is one vector of channels at a strip of positions. It loads each column once
+// for all the taps of a run, and skips those in the padding.
+
+#include "cpu/kernels/depthwise.hpp"
+
+#include "cpu/kernels/depthwise_planar.hpp"
+#include "cpu/simd/permute.hpp"
+
+namespace tenon::cpu::TENON_TARGET {
+namespace {
+
+constexpr int tile_positions = depthwise_tile_positions;
+
+// Each of these gives every lane of a vector of `groups` its own group's input.
+
+/// A whole vector of groups with one input and one output.
+struct OwnLanes {
+  TENON_INLINE OwnLanes(const DepthwiseBlock& /*block*/, int64_t /*groups*/) {}
+  TENON_INLINE I32 input(const Word* from) const { return load_raw(from, Whole{}); }
+
+  Whole extent;
+};
+
+struct OneGroup {
+  TENON_INLINE OneGroup(const DepthwiseBlock& block, int64_t /*groups*/) : extent(block.outputs) {}
+  TENON_INLINE I32 input(const Word* from) const { return splat(load_word(reinterpret_cast<const std::byte*>(from))); }
+
+  Part extent;
+};
+
+struct AnyGroups {
+  TENON_INLINE AnyGroups(const DepthwiseBlock& block, int64_t groups)
+      : extent(groups * block.outputs), reach((groups - 1) * block.inputs + 1) {
+#pragma GCC unroll 1
+    for (int lane = 0; lane < extent.count; ++lane)
+      source[lane] = static_cast<int>(lane / block.outputs * block.inputs);
+  }
+  TENON_INLINE I32 input(const Word* from) const {
+    const I32 inputs = load_raw(from, reach);
+    return permute(inputs, inputs, source);
+  }
+
+  Part extent;
+  Part reach;
+  I32 source = {};
+};
+
+TENON_INLINE void add_product(F32& sum, F32 a, F32 b) { multiply_add(sum, a, b); }
+TENON_INLINE void add_product(U32& sum, U32 a, U32 b) { sum += a * b; }
+
+/// A tile's place: the arrays of a block, from its first position and its first channel.
+struct Corner {
+  const Word* src;
+  Word* weights;
+  Word* dst;
+  Word* bias;
+};
+
+/// Calls `multiply(x, position, tap)` with the input of each tap of each position, where it exists.
+template <int positions, int taps, class Lanes, class Multiply>
+TENON_INLINE void slide(const Lanes& groups, const Word* src, int64_t step, unsigned mask, Multiply multiply) {
+  TENON_UNROLL
+  for (int column = 0; column < positions + taps - 1; ++column, src += step) {
+    conceal(src);
+    if (__builtin_expect((mask >> column & 1) == 0, 0)) continue;
+    const I32 x = groups.input(src);
+    TENON_UNROLL
+    for (int tap = 0; tap < taps; ++tap) {
+      if (column >= tap && column - tap < positions) multiply(x, column - tap, tap);
+    }
+  }
+}
+
+/// Calls `visit(taps, src, weights, mask)` for each run of each line of `row`, with its taps as a constant.
+template <class Visit>
+TENON_INLINE void for_each_line(const DepthwiseBlock& block, const PixelRow& row, const Corner& at, Visit visit) {
+  for (const TapRun* run = block.runs; run < block.runs_end; ++run) {
+    with_constant<most_run_taps>(run->taps, [&](auto taps) TENON_LAMBDA {
+      const Word* const src = at.src + run->src;
+      Word* const weights = at.weights + run->weights;
+#pragma GCC unroll 1
+      for (const TapLine* line = row.lines; line < row.lines_end; ++line) {
+        unsigned mask = run->mask;
+        conceal(mask);
+        visit(taps, src + line->src, weights + line->weights, mask);
+      }
+    });
+  }
+}
+
+template <class V, class Lanes>
+TENON_INLINE void forward_tile(const DepthwiseBlock& block, const Lanes& groups, const PixelRow& row, const Corner& at,
+                               int64_t positions) {
+  V sums[tile_positions];
+  const V bias = at.bias == nullptr ? V{} : bits_as<V>(load_raw(at.bias, groups.extent));
+  TENON_UNROLL
+  for (V& sum : sums) sum = bias;
+  for_each_line(block, row, at, [&](auto constant, const Word* src, const Word* weights, unsigned mask) TENON_LAMBDA {
+    constexpr int taps = decltype(constant)::value;
+    V factors[taps];
+    TENON_UNROLL
+    for (int k = 0; k < taps; ++k) factors[k] = bits_as<V>(load_raw(weights + k * block.weights_tap, groups.extent));
+    slide<tile_positions, taps>(groups, src, block.src_column, mask, [&](I32 x, int position, int tap) TENON_LAMBDA {
+      add_product(sums[position], bits_as<V>(x), factors[tap]);
+    });
+  });
+  Word* dst = at.dst + row.dst;
+  TENON_UNROLL
+  for (int position = 0; position < tile_positions; ++position, dst += block.dst_position) {
+    if (position == positions) break;
+    conceal(dst);
+    store_raw(dst, bits_as<I32>(sums[position]), groups.extent);
+  }
+}
+
+// It has exactly `positions`: a zero in place of a missing one would make a NaN of an infinite input.
+template <int positions, class Lanes>
+TENON_INLINE void gradient_tile(const DepthwiseBlock& block, const Lanes& groups, const PixelRow& row,
+                                const Corner& at) {
+  const auto add_to = [&](Word* to, F32 sum) TENON_LAMBDA {
+    store_raw(to, bits_as<I32>(bits_as<F32>(load_raw(to, groups.extent)) + sum), groups.extent);
+  };
+  F32 factors[positions];
+  F32 total = {};
+  const Word* dst = at.dst + row.dst;
+  TENON_UNROLL
+  for (F32& factor : factors) {
+    total += factor = bits_as<F32>(load_raw(dst, groups.extent));
+    conceal(dst += block.dst_position);
+  }
+  add_to(at.bias, total);
+  for_each_line(block, row, at, [&](auto constant, const Word* src, Word* weights, unsigned mask) TENON_LAMBDA {
+    constexpr int taps = decltype(constant)::value;
+    F32 sums[taps] = {};
+    slide<positions, taps>(groups, src, block.src_column, mask, [&](I32 x, int position, int tap) TENON_LAMBDA {
+      multiply_add(sums[tap], bits_as<F32>(x), factors[position]);
+    });
+    TENON_UNROLL
+    for (int k = 0; k < taps; ++k) add_to(weights + k * block.weights_tap, sums[k]);
+  });
+}
+
+/// Calls `tile(groups, row, corner)` for each vector and row of a strip. Rows are innermost, since they share lines.
+template <class Lanes, class Tile>
+TENON_INLINE void for_each_tile(const DepthwiseBlock& block, const Lanes& given, Range range, int64_t position,
+                                Tile tile) {
+  const Lanes groups = given;
+  for (int64_t group = range.begin; group < range.begin + range.size; group += block.vector_groups) {
+    const int64_t channel = group * block.outputs;
+    const Corner at = {block.src + (position * block.src_column + group * block.inputs), block.weights + channel,
+                       block.dst + (position * block.dst_position + channel),
+                       block.bias == nullptr ? nullptr : block.bias + channel};
+    for (const PixelRow* row = block.rows; row < block.rows_end; ++row) {
+      fetch(block.lookaheads);
+      fetch(block.lookaheads + 1);
+      tile(groups, *row, at);
+    }
+  }
+}
+
+template <class V>
+struct Forward {
+  template <class Lanes>
+  [[gnu::noinline]] static void strip(const DepthwiseBlock block, const Lanes& given, Range range, Range positions) {
+    for_each_tile(block, given, range, positions.begin,
+                  [&](const Lanes& groups, const PixelRow& row, const Corner& at)
+                      TENON_LAMBDA { forward_tile<V>(block, groups, row, at, positions.size); });
+  }
+};
+
+struct Gradient {
+  template <int positions, class Lanes>
+  [[gnu::noinline]] static void exact_strip(const DepthwiseBlock block, const Lanes& given, Range range,
+                                            int64_t first) {
+    for_each_tile(block, given, range, first,
+                  [&](const Lanes& groups, const PixelRow& row, const Corner& at)
+                      TENON_LAMBDA { gradient_tile<positions>(block, groups, row, at); });
+  }
+
+  template <class Lanes>
+  static void strip(const DepthwiseBlock& block, const Lanes& groups, Range range, Range positions) {
+    with_constant<tile_positions>(
+        positions.size, [&](auto size) { exact_strip<decltype(size)::value>(block, groups, range, positions.begin); });
+  }
+};
+
+/// Calls `visit` with even strips of the positions, once each run's mask has a bit for each column that it reads there.
+template <class Visit>
+TENON_INLINE void for_each_strip(const DepthwiseBlock& block, Visit visit) {
+  const int64_t strips = divide_up(block.positions, tile_positions);
+  const int64_t least = block.positions / strips;
+  Range strip = {0, 0};
+  for (int64_t i = 0; i < strips; ++i) {
+    strip = {strip.begin + strip.size, least + (i < block.positions - least * strips ? 1 : 0)};
+    for (TapRun* run = block.runs; run < block.runs_end; ++run) {
+      const auto below = [&](int64_t column) {
+        return (1U << min(max(column - strip.begin, 0), strip.size + run->taps - 1)) - 1;
+      };
+      run->mask = below(run->inside.begin + run->inside.size) & ~below(run->inside.begin);
+    }
+    visit(strip);
+  }
+}
+
+template <class Pass, class Lanes>
+void sweep_as(const DepthwiseBlock& block) {
+  const int64_t whole = block.groups / block.vector_groups * block.vector_groups;
+  const Lanes body(block, block.vector_groups);
+  const AnyGroups tail(block, block.groups - whole);
+  for_each_strip(block, [&](Range strip) {
+    Pass::strip(block, body, {0, whole}, strip);
+    if (whole < block.groups) Pass::strip(block, tail, {whole, 1}, strip);
+  });
+}
+
+template <class Pass>
+void sweep(const DepthwiseBlock& block) {
+  if (block.vector_groups == lanes) return sweep_as<Pass, OwnLanes>(block);
+  if constexpr (std::is_same_v<Pass, Forward<F32>>) {
+    if (block.vector_groups == 1) return sweep_as<Pass, OneGroup>(block);
+  }
+  sweep_as<Pass, AnyGroups>(block);
+}
+
+}  // namespace
+
+extern constinit const DepthwiseKernels depthwise_kernels{
+    .floats = sweep<Forward<F32>>,
+    .integers = sweep<Forward<U32>>,
+    .gradient = sweep<Gradient>,
+    .planar = multiply_planar,
+};
+
+}  // namespace tenon::cpu::TENON_TARGET
