@@ -12,8 +12,13 @@
 namespace tenon::cpu {
 namespace {
 
+using cpu::lookahead_for;
+
 // A thread keeps the weights that it has packed for its next blocks of pixels, up to this many words.
 constexpr int64_t most_kept_words = 2560 * 1024;
+
+// More lines for each turn of the kernel would stall it.
+constexpr int64_t most_pace = 8;
 
 /// A block of weights, and its place in a thread's walk.
 struct Turn {
@@ -27,6 +32,14 @@ struct Turn {
   bool starts_chunk() const { return weights.outputs.begin == span_begin; }
   bool starts_taps() const { return weights.inputs.begin == 0; }
 };
+
+/// Fetches the first run of pixels in `box`, in a single turn.
+Lookahead lookahead_for(const Image& image, const Box& box, Range channels) {
+  if (box.count() == 0) return {};
+  const PixelRuns runs = runs_of(box, &image, 1, true);
+  return lookahead_for({image.from(box, channels.begin).data, image.along[runs.axis], image.channel, image.type},
+                       runs.length, channels.size);
+}
 
 /// One thread's part: some blocks of pixels, by a range of the panels of all groups.
 class DirectWalk {
@@ -58,10 +71,11 @@ class DirectWalk {
     }
   }
 
-  void run(const Box& block) {
+  /// `next_block` may be empty.
+  void run(const Box& block, const Box& next_block) {
     for (const Turn& turn : turns_) {
       if (turn.starts_chunk()) read_chunk(block, turn);
-      multiply(block, turn, &turn == &turns_.back() ? turns_.front() : (&turn)[1]);
+      multiply(block, turn, next_block);
       if (turn.last && !(sums_in_place_ && result_.is_plain())) {
         result_.finish(block, {first_channel(turn), turn.weights.outputs.size}, sums_of(block, turn));
       }
@@ -157,6 +171,18 @@ class DirectWalk {
     return turn.weights.group * convolution_.outputs + turn.weights.outputs.begin;
   }
 
+  Range channels_read(const Turn& turn) const {
+    return {turn.weights.group * convolution_.inputs + turn.weights.inputs.begin, turn.weights.inputs.size};
+  }
+
+  Box window_of(const Box& block, const Turn& turn) const {
+    Box window;
+    for (int axis = 0; axis < image_axes; ++axis) {
+      window[axis] = reach_of(convolution_.sweeps[axis], convolution_.transposed, block[axis], turn.weights.taps[axis]);
+    }
+    return window;
+  }
+
   Image sums_of(const Box& block, const Turn& turn) const {
     const Type type = plan_.arithmetic.integer() ? Type::i32 : Type::f32;
     if (sums_in_place_)
@@ -168,12 +194,9 @@ class DirectWalk {
   /// Finds or stages the pixels that a chunk reads, and sorts the block by their taps.
   void read_chunk(const Box& block, const Turn& turn) {
     const FilterBlock& weights = turn.weights;
-    Box window;
-    for (int axis = 0; axis < image_axes; ++axis) {
-      window[axis] = reach_of(convolution_.sweeps[axis], convolution_.transposed, block[axis], weights.taps[axis]);
-    }
+    const Box window = window_of(block, turn);
     Image a = convolution_.src;
-    if (window.count() > 0) a = a.from(window, weights.group * convolution_.inputs + weights.inputs.begin);
+    if (window.count() > 0) a = a.from(window, channels_read(turn).begin);
     if (!plan_.reads_in_place) a = stage(a, window, weights.inputs.size);
     a_ = static_cast<const std::byte*>(a.data);
 
@@ -200,25 +223,39 @@ class DirectWalk {
     return to;
   }
 
-  /// Has the kernel fetch the weights of `next` evenly over a turn with this many outputs.
-  Lookahead lookahead_to(const Turn& next, int64_t outputs) const {
-    if (turns_.size() == 1) return {};
-    Lookahead ahead = has_packed_ ? lookahead_for({next.packed, 0, 1}, 1, filters_.room(next.weights.outputs.size))
-                                  : filters_.lookahead(next.weights);
-    int64_t pairs = 0;
-    for (const PixelClass& pixels : sorted_) {
-      pairs += std::ssize(pixels.pairs) * divide_up(std::ssize(pixels.rows), kernels().matrix.tile.rows);
+  /// Has the kernel fetch, evenly over a turn, what is about to be missed.
+  void look_ahead(Lookahead (&ahead)[3], const Box& block, const Turn& turn, const Box& next_block) const {
+    const bool wraps = &turn == &turns_.back();
+    const Turn& next = wraps ? turns_.front() : (&turn)[1];
+    if (turn.last && !sums_in_place_) {
+      ahead[0] = lookahead_for(convolution_.dst, block, {first_channel(turn), turn.weights.outputs.size});
     }
-    ahead.pace = divide_up(ahead.pace, max(pairs * divide_up(outputs, width_), 1));
-    return ahead;
+    if (next.starts_chunk()) {
+      ahead[1] = lookahead_for(convolution_.src, window_of(wraps ? next_block : block, next), channels_read(next));
+    }
+    if (turns_.size() > 1) {
+      ahead[2] = has_packed_ ? lookahead_for({next.packed, 0, 1}, 1, filters_.room(next.weights.outputs.size))
+                             : filters_.lookahead(next.weights);
+    }
+    const TileShape& tile = kernels().matrix.tile;
+    const int64_t words = plan_.arithmetic.words(turn.weights.inputs.size);
+    int64_t loops = 0;
+    for (const PixelClass& pixels : sorted_) {
+      loops += std::ssize(pixels.pairs) * (pixels.joined * words / tile.depth) *
+               divide_up(std::ssize(pixels.rows), tile.rows);
+    }
+    const int64_t lines = ahead[0].pace + ahead[1].pace + ahead[2].pace;
+    const int64_t pace = divide_up(lines, max(loops * divide_up(turn.weights.outputs.size, width_), 1));
+    for (Lookahead& each : ahead) each.pace = min(pace, most_pace);
   }
 
-  void multiply(const Box& block, const Turn& turn, const Turn& next) const {
+  void multiply(const Box& block, const Turn& turn, const Box& next_block) const {
     const FilterBlock& weights = turn.weights;
     const Word* const start =
         turn.first && result_.start() != nullptr ? result_.start() + first_channel(turn) : nullptr;
     const bool corrects = zero_points_ && turn.starts_taps();
-    Lookahead ahead = lookahead_to(next, weights.outputs.size);
+    Lookahead ahead[3];
+    look_ahead(ahead, block, turn, next_block);
     PairSum sum = {.columns = weights.outputs.size,
                    .a = a_,
                    .a_step = word_bytes,
@@ -227,7 +264,8 @@ class DirectWalk {
                    .b_panel = filters_.panel(),
                    .c = static_cast<Word*>(sums_of(block, turn).data),
                    .accumulate = !turn.first,
-                   .lookahead = ahead.runs > 0 ? &ahead : nullptr};
+                   .lookahead = ahead,
+                   .last_lookahead = ahead + 2};
     for (const PixelClass& pixels : sorted_) {
       if (pixels.pairs.empty() && !turn.first) continue;
       sum.rows = pixels.rows.data();
@@ -280,7 +318,8 @@ void convolve_directly(const Convolution& convolution, const ConvolutionResult& 
       if (own.size == 0) continue;
       DirectWalk walk(convolution, result, zero_points, plan, blocks.largest(),
                       share_of(panels, plan.panel_shares, share % plan.panel_shares), own.size > 1);
-      for (int64_t i = 0; i < own.size; ++i) walk.run(blocks[own.begin + i]);
+      for (int64_t i = 0; i < own.size; ++i)
+        walk.run(blocks[own.begin + i], i + 1 < own.size ? blocks[own.begin + i + 1] : Box{});
     }
   });
 }

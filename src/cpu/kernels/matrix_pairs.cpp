@@ -32,6 +32,7 @@ template <class Arithmetic, int rows, int vectors, TileAccess access>
   const int64_t a_step = access == TileAccess::dense ? word_bytes : sum.a_step;
   const int64_t end = listed.begin + listed.size;
   Word* unpacked = nullptr;
+  Lookahead* lookahead = sum.lookahead;
 
   for (int64_t first = listed.begin; first < end; first += rows) {
     // A strip that is short of rows repeats its last one.
@@ -46,16 +47,19 @@ template <class Arithmetic, int rows, int vectors, TileAccess access>
     const std::byte* b = sum.b + columns.begin / panel_columns * sum.b_panel;
     for (int64_t column = columns.begin; column < columns.begin + columns.size; column += width, b += sum.b_panel) {
       const auto output = [&](int i) TENON_LAMBDA { return outputs[i] + column; };
+      // Those of the next strip, since a short depth would not cover their latency.
       TENON_UNROLL
-      for (int i = 0; i < rows; ++i) prefetch_run<width>(output(i), 0);
+      for (int i = 0; i < rows; ++i)
+        prefetch_run<width>(sum.c + sum.rows[min(first + rows + i, end - 1)].c + column, 0);
+      while (lookahead != nullptr && lookahead->runs <= 0)
+        lookahead = lookahead < sum.last_lookahead ? lookahead + 1 : nullptr;
 
       Tiled tile;
       tile.start_columns(sum.start == nullptr ? nullptr : sum.start + column, last);
       tile.open_ways();
       for (const PairOffsets* pair = sum.pairs; pair < sum.pairs + sum.pair_count; ++pair) {
-        fetch(sum.lookahead);
         tile.add_product(sum.depth, ListedRows<rows>{starts, pair->a, a_step}, {b + pair->b, sum.b_step}, last,
-                         unpacked, [] {});
+                         unpacked, [&]() TENON_LAMBDA { fetch(lookahead); });
       }
       tile.close_ways();
       if (sum.accumulate) {

@@ -36,7 +36,9 @@ struct PairSum {
   Word* c;                      ///< Its rows are contiguous.
   const Word* start = nullptr;  ///< A value for each column, or null for 0.
   bool accumulate = false;
+  /// Fetched one after another, up to and including any last one.
   Lookahead* lookahead = nullptr;
+  Lookahead* last_lookahead = lookahead;
 };
 
 struct PairKernels {
