@@ -5,6 +5,7 @@
 #include "cpu/convolution/depthwise.hpp"
 #include "cpu/convolution/direct.hpp"
 #include "cpu/convolution/planar.hpp"
+#include "cpu/convolution/pointwise.hpp"
 #include "cpu/convolution/weight_gradient_direct.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/matrix_arithmetic.hpp"
@@ -56,6 +57,7 @@ void convolve(const Convolution& given, const Fusion& fusion, const ConstView& d
   const ConvolutionResult result(given, fusion, dst, scratch);
   const Convolution convolution = simplified(given, scratch);
   const ChannelZeroPoints zero_points(given.inputs > 0 ? fusion : Fusion{}, dst.rank());
+  if (convolve_pointwise(convolution, result, context)) return;
   if (suits_planar(convolution)) return convolve_planar(convolution, result, context);
   if (suits_depthwise(convolution, false)) return convolve_depthwise(convolution, result, zero_points, context);
   convolve_directly(convolution, result, zero_points, context);

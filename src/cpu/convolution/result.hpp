@@ -8,6 +8,12 @@
 
 namespace tenon::cpu {
 
+/// A step of an epilogue over all of `dst`.
+struct ImageStep {
+  Formula formula;
+  Image operand;
+};
+
 /// Turns a convolution's sums into its `dst`. Sums are f32, or i32 where the factors are bytes.
 class ConvolutionResult {
  public:
@@ -18,6 +24,8 @@ class ConvolutionResult {
 
   /// What the driver must start the sums of each channel of `dst` from, or null. A vector may read past its end.
   const Word* start() const { return start_; }
+  /// What follows.
+  std::span<const ImageStep> steps() const { return {steps_, steps_ + count_}; }
   /// Whether sums may be left in `dst` itself until `finish`: it has their type, and no step reads it.
   bool fits_in_place() const { return fits_in_place_; }
   /// Whether sums in place need no `finish`.
@@ -31,11 +39,6 @@ class ConvolutionResult {
   void finish(const Box& box, const PerAxis<int64_t>& step, Range channels, const Image& sums) const;
 
  private:
-  struct ImageStep {
-    Formula formula;
-    Image operand;
-  };
-
   Image dst_;
   const Word* start_ = nullptr;
   bool fits_in_place_;
