@@ -7,6 +7,8 @@
 #include "cpu/convolution/planar.hpp"
 #include "cpu/convolution/pointwise.hpp"
 #include "cpu/convolution/weight_gradient_direct.hpp"
+#include "cpu/convolution/winograd.hpp"
+#include "cpu/convolution/winograd_plan.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/matrix_arithmetic.hpp"
 
@@ -47,14 +49,15 @@ detail::Packing filter_packing(Type type, int64_t inputs, int64_t outputs) {
   return cpu::packing_for(type, inputs, matrix.tile.columns);
 }
 
-bool uses_winograd(const Convolution& /*convolution*/, bool /*into_weights*/, ConvolutionAlgorithm /*algorithm*/) {
-  return false;
+bool uses_winograd(const Convolution& convolution, bool into_weights, ConvolutionAlgorithm algorithm) {
+  return !into_weights && winograd_tile(convolution, algorithm) != 0;
 }
 
-void convolve(const Convolution& given, const Fusion& fusion, const ConstView& dst, ConvolutionAlgorithm /*algorithm*/,
+void convolve(const Convolution& given, const Fusion& fusion, const ConstView& dst, ConvolutionAlgorithm algorithm,
               const Context& context) {
   detail::Scratch scratch;
   const ConvolutionResult result(given, fusion, dst, scratch);
+  if (const int64_t tile = winograd_tile(given, algorithm)) return convolve_by_winograd(given, tile, result, context);
   const Convolution convolution = simplified(given, scratch);
   const ChannelZeroPoints zero_points(given.inputs > 0 ? fusion : Fusion{}, dst.rank());
   if (convolve_pointwise(convolution, result, context)) return;

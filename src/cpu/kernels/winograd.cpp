@@ -38,46 +38,70 @@ TENON_INLINE void along_padded(int64_t count, Step step) {
   for (int64_t i = 0; i < count; i += lanes) step(i);
 }
 
-/// Transforms the column of pixels from (y, x) down.
+/// Walks along the rows of pixels under a row of tiles, and transforms each column.
 template <int m>
-TENON_INLINE void transform_column(const TileGrid& grid, int64_t y, int64_t x, Range channels,
-                                   float (&to)[m + 2][spaced_run]) {
-  const float* from[m + 2];
-  TENON_UNROLL
-  for (int i = 0; i < m + 2; ++i) {
-    const bool exists = contains(grid.pixel_columns, x) && contains(grid.pixel_rows, y + i);
-    from[i] = exists ? pixel_of(grid, y + i, x) + channels.begin : zeros;
+class Columns {
+ public:
+  static constexpr int side = m + 2;
+
+  TENON_INLINE Columns(const TileGrid& grid, int64_t y, Range channels)
+      : existing_(grid.pixel_columns), channels_(channels.size) {
+    TENON_UNROLL
+    for (int i = 0; i < side; ++i) {
+      const bool exists = contains(grid.pixel_rows, y + i) && existing_.size > 0;
+      rows_[i] = exists ? pixel_of(grid, y + i, existing_.begin) + channels.begin : zeros;
+      steps_[i] = exists ? grid.pixels.column : 0;
+    }
   }
-  along_channels(channels.size, [&](int64_t c, auto extent) TENON_LAMBDA {
-    const auto pixels = load_line<m + 2>([&](int i) TENON_LAMBDA { return from[i] + c; }, extent);
-    store_line([&](int i) TENON_LAMBDA { return to[i] + c; }, Points<m>::of_inputs(pixels));
-  });
-}
+
+  /// Row i of the result starts `i * spaced_run` past `to`.
+  TENON_INLINE void transform_next(float* to) {
+    const auto store_at = [&](int64_t c, const Line<side>& line) TENON_LAMBDA {
+      store_line([&](int i) TENON_LAMBDA { return to + i * spaced_run + c; }, line);
+    };
+    const int64_t x = x_++ - existing_.begin;
+    if (x < 0 || x >= existing_.size) return along_padded(channels_, [&](int64_t c) TENON_LAMBDA { store_at(c, {}); });
+    along_channels(channels_, [&](int64_t c, auto extent) TENON_LAMBDA {
+      const auto place = [&](int i) TENON_LAMBDA { return rows_[i] + x * steps_[i] + c; };
+      store_at(c, Points<m>::of_inputs(load_line<side>(place, extent)));
+    });
+  }
+
+ private:
+  Range existing_;
+  int64_t channels_;
+  const float* rows_[side];
+  int64_t steps_[side];
+  int64_t x_ = 0;
+};
 
 template <int m>
 void transform_inputs(const TileGrid& given) {
   constexpr int side = m + 2;
   const TileGrid grid = given;
-  // A ring, since a tile shares its last two columns with the next.
-  alignas(64) float columns[side][side][spaced_run];
+  // A tile keeps the last two columns of the one before, so its columns start anywhere in this ring.
+  alignas(64) float ring[side][side][spaced_run];
+  float* slots[2 * side];
+  for (int j = 0; j < 2 * side; ++j) slots[j] = ring[j % side][0];
+
   for (int64_t first = 0; first < grid.channels; first += run) {
     const Range channels = {first, min(run, grid.channels - first)};
     for (int64_t row = 0; row < grid.rows; ++row) {
-      uint64_t x = 0;
-      for (int64_t column = 0; column < grid.columns; ++column) {
+      Columns<m> columns(grid, row * m, channels);
+      float* const* from = slots;
+      for (int64_t column = 0; column < grid.columns; ++column, from += from < slots + 2 ? m : -2) {
 #pragma GCC unroll 1
-        for (; x < static_cast<uint64_t>(column * m + side); ++x) {
-          transform_column<m>(grid, row * m, static_cast<int64_t>(x), channels, columns[x % side]);
-        }
-        const float* from[side];
+        for (int j = column == 0 ? 0 : 2; j < side; ++j) columns.transform_next(from[j]);
+        const Matrix<float> to = {grid.points.at(0, row * grid.columns + column) + first, side * grid.points.row,
+                                  grid.points.row};
+        const float* kept[side];
         TENON_UNROLL
-        for (int j = 0; j < side; ++j) from[j] = columns[(x + j) % side][0];
+        for (int j = 0; j < side; ++j) kept[j] = from[j];
 #pragma GCC unroll 1
         for (int i = 0; i < side; ++i) {
-          float* const to = grid.points.at(i * side, row * grid.columns + column) + first;
           along_padded(channels.size, [&](int64_t c) TENON_LAMBDA {
-            const auto line = load_line<side>([&](int j) TENON_LAMBDA { return from[j] + i * spaced_run + c; });
-            store_line([&](int j) TENON_LAMBDA { return to + j * grid.points.row + c; }, Points<m>::of_inputs(line));
+            const auto line = load_line<side>([&](int j) TENON_LAMBDA { return kept[j] + i * spaced_run + c; });
+            store_line([&](int j) TENON_LAMBDA { return to.at(i, j) + c; }, Points<m>::of_inputs(line));
           });
         }
       }
@@ -147,9 +171,10 @@ TENON_INLINE F32 transform_tile(const TileGrid& grid, const float* points, int64
       TENON_UNROLL
       for (F32& pixel : line.values) pixel += start;
       store_line([&](int j) TENON_LAMBDA { return to[j] + c; }, line, extent);
+      F32 sum = (to[0] == unused ? F32{} : line[0]) + (to[m - 1] == unused ? F32{} : line[m - 1]);
       TENON_UNROLL
-      for (int j = 1; j < m; ++j) line[0] += line[j];
-      total += line[0];
+      for (int j = 1; j < m - 1; ++j) sum += line[j];
+      total += sum;
     });
   }
   return total;

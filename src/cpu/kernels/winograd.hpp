@@ -30,6 +30,9 @@ struct WinogradTransforms {
   /// points = G taps G', where each tap and each point is a run of `count` floats in whole vectors.
   void (*filters)(int64_t count, Matrix<const float> taps, float* points, int64_t point_stride);
   /// pixels = A' points A + bias, which may be null and is read in whole vectors. True only if all are finite.
+  ///
+  /// Where a tile's first or last row of pixels does not exist, that row of its points may hold anything. So may
+  /// columns.
   bool (*outputs)(const TileGrid& grid, const float* bias);
 };
 

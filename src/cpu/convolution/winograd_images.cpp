@@ -1,0 +1,159 @@
+#include "cpu/convolution/winograd_images.hpp"
+
+#include <algorithm>
+
+#include "cpu/convolution/direct.hpp"
+#include "cpu/kernels.hpp"
+
+namespace tenon::cpu {
+namespace {
+
+// Planes of channels are transposed this many at a time: they then fit the ways of L1 at any stride.
+constexpr int64_t least_transposed_channels = 8;
+
+/// The channels of `image` to move in one go.
+int64_t channels_together(const Image& image, int64_t all) {
+  return image.channel == 1 ? all : max(least_transposed_channels, kernels().matrix.lanes);
+}
+
+/// The part of `box` that lies in `all`, which starts at 0.
+Box clipped(Box box, const Box& all) {
+  for (int axis = 0; axis < image_axes; ++axis) {
+    const int64_t begin = std::clamp<int64_t>(box[axis].begin, 0, all[axis].size);
+    box[axis] = {begin, std::clamp<int64_t>(box[axis].begin + box[axis].size, 0, all[axis].size) - begin};
+  }
+  return box;
+}
+
+/// Calls `visit(pixels, grid)` for each image of a block. `pixels` is that image's part of `existing`, counted from the
+/// corner of that. The grid lacks only its own `pixels`.
+template <class Visit>
+void for_each_grid(const Box& block, const Box& covered, const Box& existing, int64_t channels, Matrix<float> points,
+                   Visit visit) {
+  const auto within = [&](int axis) { return Range{existing[axis].begin - covered[axis].begin, existing[axis].size}; };
+  TileGrid grid = {
+      block[row_axis].size, block[column_axis].size, channels, within(row_axis), within(column_axis), {}, points};
+  for_each_pixel({{{{0, block[0].size}, {0, block[1].size}, {0, 1}, {0, 1}}}}, [&](Box pixels) {
+    for (const int axis : {row_axis, column_axis}) pixels[axis].size = existing[axis].size;
+    visit(pixels, grid);
+    grid.points.data += grid.rows * grid.columns * points.column;
+  });
+}
+
+Matrix<float> plane_of(const Image& image) {
+  return {static_cast<float*>(image.data), image.along[row_axis], image.along[column_axis]};
+}
+
+}  // namespace
+
+WinogradInputs::WinogradInputs(const Convolution& convolution, const WinogradPlan& plan, const Box& largest,
+                               detail::Scratch& scratch)
+    : convolution_(convolution), plan_(plan), staged_pixel_(spread_stride(plan.chunk_inputs)) {
+  if (convolution.src.channel == 1 || convolution.inputs == 1) return;
+  const Box window = plan.reads(largest);
+  staged_ = scratch.take<float>(window[row_axis].size * window[column_axis].size * staged_pixel_);
+}
+
+ImagePart WinogradInputs::part(const Box& block, const FilterBlock& weights) const {
+  return {convolution_.src,
+          clipped(plan_.reads(block), convolution_.all_reads()),
+          {weights.group * convolution_.inputs + weights.inputs.begin, weights.inputs.size}};
+}
+
+void WinogradInputs::transform(const ImagePart& part, const Box& block, Matrix<float> points) const {
+  const Box covered = plan_.reads(block);
+  const Box& window = part.pixels;
+  const Range channels = part.channels;
+  const Image src = window.count() > 0 ? convolution_.src.from(window, channels.begin) : Image{convolution_.src.data};
+  for_each_grid(block, covered, window, channels.size, points, [&](const Box& pixels, TileGrid grid) {
+    const Image image = src.from(pixels, 0);
+    grid.pixels = plane_of(staged_ != nullptr && window.count() > 0 ? staged(image, pixels, channels.size) : image);
+    plan_.transforms.inputs(grid);
+  });
+}
+
+Image WinogradInputs::staged(const Image& from, const Box& window, int64_t channels) const {
+  const Image images[] = {from, channels_last(staged_, Type::f32, window, staged_pixel_)};
+  const PixelRuns runs = runs_of(window, images, 2, true);
+  const int64_t step = channels_together(from, channels);
+  const PlaneCopier copier(Type::f32, Type::f32);
+  for_each_pixel(runs.starts, [&](const Box& at) {
+    for (int64_t c = 0; c < channels; c += step) {
+      copier({runs.length, min(step, channels - c), from.from(at, c).data, from.along[runs.axis], from.channel,
+              images[1].from(at, c).data, staged_pixel_, 1});
+    }
+  });
+  return images[1];
+}
+
+WinogradOutputs::WinogradOutputs(const Convolution& convolution, const WinogradPlan& plan,
+                                 const ConvolutionResult& result, const FilterPanels& filters, const Box& largest,
+                                 detail::Scratch& scratch)
+    : convolution_(convolution),
+      plan_(plan),
+      result_(result),
+      filters_(filters),
+      sums_pixel_(spread_stride(plan.span_outputs)) {
+  if (result.fits_in_place() && (convolution.dst.channel == 1 || convolution.outputs == 1)) return;
+  sums_ = scratch.take<float>(plan.writes(largest).count() * sums_pixel_);
+}
+
+ImagePart WinogradOutputs::part(const Box& block, const FilterBlock& weights) const {
+  return {convolution_.dst,
+          clipped(plan_.writes(block), convolution_.all_writes()),
+          {weights.group * convolution_.outputs + weights.outputs.begin, weights.outputs.size}};
+}
+
+void WinogradOutputs::write(const Box& block, const FilterBlock& weights, Matrix<float> points) const {
+  const Box covered = plan_.writes(block);
+  const ImagePart written = part(block, weights);
+  const Box& box = written.pixels;
+  const Range channels = written.channels;
+  Image sums = convolution_.dst.from(box, channels.begin);
+  sums.channel = 1;
+  if (sums_ != nullptr) sums = channels_last(sums_, Type::f32, box, sums_pixel_);
+  const Word* const start = result_.start();
+  const auto* const bias = reinterpret_cast<const float*>(start == nullptr ? nullptr : start + channels.begin);
+
+  bool finite = true;
+  for_each_grid(block, covered, box, channels.size, points, [&](const Box& pixels, TileGrid grid) {
+    grid.pixels = plane_of(sums.from(pixels, 0));
+    finite = plan_.transforms.outputs(grid, bias) && finite;
+  });
+  if (!finite) mend(box, weights, bias, sums);
+  if (sums_ == nullptr && result_.is_plain()) return;
+  const int64_t step = channels_together(convolution_.dst, channels.size);
+  for (int64_t c = 0; c < channels.size; c += step) result_.finish(box, channels.part(c, step), sums.from({}, c));
+}
+
+// Only the sums that are not finite change, so the result does not depend on how threads cut the blocks.
+void WinogradOutputs::mend(const Box& pixels, const FilterBlock& weights, const float* bias, const Image& sums) const {
+  const int64_t group = weights.group;
+  const Range outputs = weights.outputs;
+  detail::Scratch scratch;
+  const int64_t count = pixels.count() * sums_pixel_;
+  float* const direct = scratch.take<float>(count);
+  Convolution part = convolution_;
+  part.groups = 1;
+  part.outputs = outputs.size;
+  part.src = convolution_.src.from({}, group * convolution_.inputs);
+  part.weights.data = filters_.source({group, outputs, {}, {}});
+  part.dst = channels_last(direct, Type::f32, pixels, sums_pixel_);
+  for (int axis = 0; axis < image_axes; ++axis) {
+    part.sweeps[axis].writes = pixels[axis].size;
+    part.sweeps[axis].padding += part.transposed ? pixels[axis].begin : -pixels[axis].begin;
+  }
+  const ConvolutionResult plain(part, {}, ConstView(direct, {count}), scratch);
+  convolve_directly(part, plain, ChannelZeroPoints({}, 0), {.max_threads = 1});
+
+  const Image images[] = {part.dst, sums};
+  const PixelRuns runs = runs_of(pixels, images, 2, true);
+  for_each_pixel(runs.starts, [&](const Box& at) {
+    const auto run_of = [&](const Image& image) {
+      return Matrix<float>{static_cast<float*>(image.from(at, 0).data), image.along[runs.axis], 1};
+    };
+    kernels().winograd.mend(runs.length, outputs.size, run_of(part.dst), bias, run_of(sums));
+  });
+}
+
+}  // namespace tenon::cpu

@@ -1,0 +1,181 @@
+#include <cmath>
+
+#include "checks/convolution.hpp"
+#include "framework/property.hpp"
+
+namespace tenon::test {
+namespace {
+
+using namespace convolution_checks;
+
+Layer forced(Layer layer) {
+  layer.algorithm = ConvolutionAlgorithm::winograd;
+  layer.data = Data::real;
+  return layer;
+}
+
+Layer same_layer(const Dims& src, int64_t outputs, bool last, int64_t groups = 1) {
+  return forced(dense_layer(src, {outputs, src[1] / groups, 3, 3}, {.padding_before = {1, 1}, .groups = groups}, last));
+}
+
+bool uses_winograd(const Layer& layer) {
+  const auto outline = [](const Layout& layout) { return ConstView(nullptr, layout); };
+  return detail::uses_winograd({detail::ConvolutionPass::forward,
+                                layer.transposed,
+                                outline(layer.src),
+                                outline(layer.weights),
+                                outline(layer.dst),
+                                layer.geometry,
+                                {.algorithm = layer.algorithm}});
+}
+
+/// Any padding, groups and strides, in two dimensions or in three with one tap along the first.
+Layer draw_winograd_layer(Draw& draw) {
+  const auto channels = [&] { return draw.one_of<int64_t>({1, draw.integer(1, 20), draw.integer(1, 80)}); };
+  const int64_t inputs = channels();
+  const int64_t outputs = channels();
+  const int64_t groups = inputs * outputs > 500 ? 1 : draw.one_of({1, 1, 2, 3});
+  Dims wide = {draw.integer(1, 2), groups * inputs};
+  Dims weights = {groups * outputs, inputs};
+  ConvolutionGeometry geometry = {.groups = groups};
+  const auto add_axis = [&](int64_t size, int64_t taps, int64_t before, int64_t after) {
+    wide.push_back(size);
+    weights.push_back(taps);
+    geometry.padding_before.push_back(before);
+    geometry.padding_after.push_back(std::max(after, taps - size - before));
+  };
+  if (draw.integer(0, 7) == 7) add_axis(2, 1, 0, 0);
+  for (int axis = 0; axis < 2; ++axis) {
+    const int64_t size = draw.integer(1, inputs * outputs > 500 ? 7 : 18);
+    const auto before = draw.one_of<int64_t>({1, 1, 1, 0, 2, 7, -1});
+    add_axis(size, 3, before, draw.one_of<int64_t>({before, before, 0, 7, -1}));
+  }
+  Layer layer = dense_layer(wide, weights, geometry);
+  if (draw.integer(0, 3) == 3) {
+    std::swap(layer.src, layer.dst);
+    layer.bias = {Type::f32, {wide[1]}};
+    layer.transposed = true;
+  }
+  layer = forced(varied(draw, layer));
+  for (Layout* tensor : {&layer.src, &layer.weights, &layer.dst}) *tensor = retyped(*tensor, Type::f32);
+  return layer;
+}
+
+TEST(Winograd, MatchesTheReferenceOnAnyPaddingGroupsAndStrides) {
+  check_property(100, [](Draw& draw) {
+    const Layer layer = draw_winograd_layer(draw);
+    if (!uses_winograd(layer)) throw std::runtime_error("the layer runs directly");
+    draw.flag() ? check_forward(layer) : check_backward_data(layer);
+  });
+}
+
+TEST(Winograd, AppliesTheEpilogueAndRoundsToAnyType) {
+  check_property(40, [](Draw& draw) {
+    Layer layer = draw_winograd_layer(draw);
+    layer.dst = retyped(layer.dst, draw_float(draw));
+    layer.fusion.epilogue = {Activation{Activation::relu}};
+    if (draw.flag()) layer.fusion.epilogue = {Accumulate{}, Activation{Activation::relu}};
+    check_forward(layer);
+  });
+}
+
+TEST(Winograd, SpansSeveralBlocksOfEveryKind) {
+  for (const bool last : {false, true}) {
+    for (Layer layer : {same_layer({1, 140, 7, 7}, 70, last),    // Of inputs and outputs, with few tiles.
+                        same_layer({1, 70, 14, 14}, 70, last),   // The same with more.
+                        same_layer({1, 134, 38, 38}, 2, last),   // Of inputs, then outputs, with shared weights.
+                        same_layer({27, 6, 7, 6}, 36, last, 2),  // Of images.
+                        same_layer({1, 3, 6, 230}, 17, last),    // Within a row of tiles.
+                        same_layer({1, 70, 4, 3}, 40, last)}) {  // Of small tiles.
+      layer.packs = last;
+      EXPECT_NO_THROW(check_forward(layer));
+      EXPECT_NO_THROW(check_backward_data(layer));
+    }
+  }
+}
+
+TEST(Winograd, ANanOrInfinityInAnImageReachesOnlyTheOutputsThatReadIt) {
+  check_property(60, [](Draw& draw) {
+    const Layer layer = draw_winograd_layer(draw);
+    const bool forward = draw.flag();
+    const Layout& layout = forward ? layer.src : layer.dst;
+    Array image = layer.values(layout, 1);
+    for (int64_t left = draw.integer(1, 3); left > 0; --left) {
+      image.values[draw.integer(0, layout.count() - 1)] = draw.one_of({NAN, INFINITY, -INFINITY});
+    }
+    const Array weights = layer.values(layer.weights, 2);
+    forward ? check_forward(layer, image, weights) : check_backward_data(layer, image, weights);
+  });
+}
+
+TEST(Winograd, ANanOrInfinityInTheWeightsGivesWhatTheDirectSumDoes) {
+  for (const double spoiler : {NAN, INFINITY, -INFINITY}) {
+    for (const Dims& src : {Dims{2, 5, 14, 11}, Dims{1, 70, 4, 3}}) {
+      const Layer layer = same_layer(src, 40, spoiler > 0);
+      Array weights = layer.values(layer.weights, 2);
+      weights[{3, 4, 0, 2}] = weights[{37, 1, 1, 1}] = spoiler;
+      EXPECT_NO_THROW(check_forward(layer, layer.values(layer.src, 1), weights));
+      EXPECT_NO_THROW(check_backward_data(layer, layer.values(layer.dst, 1), weights));
+    }
+  }
+}
+
+TEST(Winograd, AResultStaysFiniteWhereOnlyTheTransformsOverflow) {
+  const Layer layer = same_layer({1, 1, 12, 12}, 1, false);
+  const GuardedTensor src(layer.src, {layer.src.shape(), 0x1p127});
+  const GuardedTensor weights(layer.weights, {layer.weights.shape(), {0, 0, 0, 0, 1, 0, 0, 0, 0}});
+  const GuardedTensor dst(layer.dst);
+  convolution(src, weights, layer.geometry, dst, {.algorithm = layer.algorithm});
+  EXPECT_NO_THROW(require_close("dst", dst.read(), src.read(), 3e-5 * 0x1p127));
+}
+
+/// The largest error of the forward pass, over the largest output.
+double relative_error(const Layer& layer, bool positive) {
+  Array src = layer.values(layer.src, 1);
+  Array weights = layer.values(layer.weights, 2);
+  for (Array* factor : {&src, &weights}) {
+    for (double& value : factor->values) value = positive ? std::abs(value) : value;
+  }
+  const GuardedTensor x(layer.src, src), w(layer.weights, weights), y(layer.dst);
+  convolution(x, w, layer.geometry, y, {.algorithm = layer.algorithm});
+  Array expected(layer.dst.shape(), 0.0);
+  reference::convolution(src, weights, layer.geometry, expected);
+  const Array found = y.read();
+  double largest = 0;
+  double error = 0;
+  for (std::size_t i = 0; i < found.values.size(); ++i) {
+    largest = std::max(largest, std::abs(expected.values[i]));
+    error = std::max(error, std::isnan(found.values[i]) ? INFINITY : std::abs(found.values[i] - expected.values[i]));
+  }
+  return error / largest;
+}
+
+TEST(Winograd, ErrsByAtMostItsShareOfTheLargestOutput) {
+  for (const bool positive : {false, true}) {
+    for (const Dims& src : {Dims{1, 3, 16, 16}, Dims{1, 128, 40, 40}, Dims{1, 2048, 8, 8}, Dims{1, 2048, 4, 4}}) {
+      EXPECT_LE(relative_error(same_layer(src, 16, true), positive), 3e-5) << src << positive;
+    }
+  }
+}
+
+TEST(Winograd, IsChosenWhereItAppliesAndPays) {
+  const auto chosen = [](Layer layer, ConvolutionAlgorithm algorithm) {
+    layer.algorithm = algorithm;
+    return uses_winograd(layer);
+  };
+  using enum ConvolutionAlgorithm;
+  EXPECT_TRUE(chosen(same_layer({8, 64, 56, 56}, 64, true), fastest));
+  EXPECT_TRUE(chosen(same_layer({1, 256, 14, 14}, 256, false), fastest));
+  EXPECT_FALSE(chosen(same_layer({8, 64, 56, 56}, 64, true), direct));
+  EXPECT_FALSE(chosen(same_layer({8, 64, 1, 1}, 64, true), fastest));
+  EXPECT_FALSE(chosen(same_layer({8, 64, 56, 56}, 64, true, 64), fastest));
+  EXPECT_TRUE(chosen(same_layer({8, 64, 56, 56}, 64, true, 64), winograd));
+  const Dims src = {8, 64, 56, 56};
+  EXPECT_FALSE(chosen(dense_layer(src, {64, 64, 3, 3}, {.stride = {1, 2}}), winograd));
+  EXPECT_FALSE(chosen(dense_layer(src, {64, 64, 3, 3}, {.dilation = {2, 1}}), winograd));
+  EXPECT_FALSE(chosen(dense_layer(src, {64, 64, 3, 5}, {}), winograd));
+  EXPECT_FALSE(chosen(dense_layer(src, {64, 64, 3, 3}, {}, false, Type::bf16), winograd));
+}
+
+}  // namespace
+}  // namespace tenon::test
