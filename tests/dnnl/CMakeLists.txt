@@ -1,5 +1,9 @@
 tenon_add_suite(dnnl tenon::dnnl)
 target_sources(dnnl_tests PRIVATE allocations.cpp support.cpp)
+foreach(setting IN ITEMS auto fast)
+  add_test(NAME dnnl.conv_${setting} COMMAND dnnl_tests --gtest_filter=*UsesWinogradsMethodOnlyWhenAsked)
+  set_tests_properties(dnnl.conv_${setting} PROPERTIES ENVIRONMENT TENON_CONV=${setting})
+endforeach()
 
 add_executable(dnnl_c_client c_client.c)
 set_target_properties(dnnl_c_client PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)

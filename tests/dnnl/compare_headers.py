@@ -45,6 +45,8 @@ def cpp_facts():
         "primitive",
         "primitive_desc",
         "prelu_backward::desc",
+        "convolution_forward::desc",
+        "deconvolution_backward_weights::primitive_desc",
         "matmul::desc",
         "matmul::primitive_desc",
     ):

@@ -17,7 +17,9 @@ class ConvolutionOperation : public Described<ConvolutionDesc> {
     require_support(attr().zero_points[zero_point_slot(DNNL_ARG_WEIGHTS)].mask() == 0, name,
                     "the weights may have only one zero point");
     check_dst_zero_point(attr(), desc_.src_desc, desc_.dst_desc);
-    pass_.check_shapes();
+    validate(*pass_.tensors().src, pass_.roles().src->name);
+    validate(*pass_.tensors().weights, pass_.roles().weights->name);
+    validate(*pass_.tensors().dst, pass_.roles().dst->name);
   }
 
   /// Sets the zero points of src and weights, and empties the epilogue.

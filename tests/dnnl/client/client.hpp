@@ -33,6 +33,7 @@ memory moved(const memory& from, const Desc& desc);
 /// Whole numbers from -3 to 3, times `step`.
 memory random_memory(const Desc& desc, float step = 1);
 
+void show_convolutions();
 void show_elementwise();
 void show_pooling();
 void show_norms();

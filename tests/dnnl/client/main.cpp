@@ -256,7 +256,7 @@ int main() try {
   std::cout << version()->hash << '\n' << version()->major << '.' << version()->minor << '\n';
   for (const auto part :
        {show_names, show_every_tag, show_descriptors, show_reorders, show_inner_products, show_prelus, show_attributes,
-        show_elementwise, show_norms, show_pooling, show_products, show_reductions, show_softmaxes})
+        show_convolutions, show_elementwise, show_norms, show_pooling, show_products, show_reductions, show_softmaxes})
     part();
 } catch (const std::exception& failure) {
   std::cerr << failure.what() << '\n';

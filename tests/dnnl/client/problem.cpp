@@ -117,6 +117,14 @@ void Problem::draw_binary(Dims dims) {
   steps_.append_binary(formula, operand);
 }
 
+void Problem::draw_depthwise(Type weights, Type dst, memory::dim channels) {
+  const int kernel = one_of({3, 3, 3, 5}), stride = draw(1, 2), padding = kernel / 2 - (one_in(5) ? 1 : 0);
+  std::vector<float> scales(!is_integer(weights) ? 0 : one_in(2) ? channels : 1);
+  for (float& scale : scales) scale = one_of({0.125F, 0.5F});
+  *this << "depthwise" << kernel << stride << padding << scales.size() << static_cast<int>(dst);
+  steps_.append_dw(weights, Type::f32, dst, kernel, stride, padding, scales.size() > 1 ? 1 << 1 : 0, scales);
+}
+
 // No PReLU: oneDNN 2.6 creates a product with that post-op, but refuses to execute it.
 void Problem::draw_post_ops(const Dims& dst, Type type) {
   if (one_in(4)) draw_sum(type);
@@ -134,7 +142,7 @@ primitive_attr Problem::attr() {
   return attr_;
 }
 
-void Problem::run(const primitive_desc_base& pd, const std::vector<std::pair<int, Desc>>& tensors) {
+void Problem::run(const primitive_desc_base& pd, const std::vector<std::pair<int, Desc>>& tensors, int shown) {
   for (const auto& tensor : tensors) {
     if (tensor.second.is_zero()) continue;
     const bool any = tensor.second.data.format_kind == dnnl_format_kind_any;
@@ -146,7 +154,7 @@ void Problem::run(const primitive_desc_base& pd, const std::vector<std::pair<int
   primitive(pd.get()).execute(order, arguments_);
   order.wait();
   *this << "inputs" << dnnl_primitive_desc_query_s32(pd.get(), dnnl_query_num_of_inputs_s32, 0);
-  show(arguments_[DNNL_ARG_DST]);
+  show(arguments_[shown]);
 }
 
 void Problem::show(const memory& result) const {

@@ -29,6 +29,7 @@ class Problem {
   /// `left` counts the post-ops to come, this one included.
   void draw_eltwise(int left);
   void draw_binary(Dims dims);
+  void draw_depthwise(Type weights, Type dst, memory::dim channels);
   void draw_post_ops(const Dims& dst, Type type);
 
   primitive_attr attr();
@@ -38,8 +39,8 @@ class Problem {
   /// Prints the results of a problem that ran its own primitives.
   void show_values(const std::vector<float>& values, double tolerance) const;
 
-  /// Runs `pd` on random data in these layouts, or for `any` in the ones that it chose, and prints dst.
-  void run(const primitive_desc_base& pd, const std::vector<std::pair<int, Desc>>& tensors);
+  /// Runs `pd` on random data in these layouts, or for `any` in the ones that it chose, and prints `shown`.
+  void run(const primitive_desc_base& pd, const std::vector<std::pair<int, Desc>>& tensors, int shown = DNNL_ARG_DST);
   void show(const memory& result) const;
 
  private:
