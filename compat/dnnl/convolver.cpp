@@ -98,27 +98,22 @@ void Convolver::check_shapes() const {
 
 bool Convolver::pack(Desc& weights) const {
   if (direction_ == Pass::backward_weights) return false;
-  const int reads_axis = 2 * outputs_axis_ + 1 - writes_axis_;
-  const auto [block, group] = detail::filter_packing(type_from(weights.data_type, "weights"), weights.dims[reads_axis],
-                                                     weights.dims[writes_axis_]);
+  const auto [block, group] = detail::filter_packing(type_from(weights.data_type, "weights"),
+                                                     weights.dims[reads_axis()], weights.dims[writes_axis_]);
   if (block == 0) return false;
   Dims order = row_major_order(weights.ndims);
-  std::rotate(order.begin() + reads_axis, order.begin() + reads_axis + 1, order.end());
-  const Block blocks[] = {{writes_axis_, block}, {reads_axis, group}};
+  std::rotate(order.begin() + reads_axis(), order.begin() + reads_axis() + 1, order.end());
+  const Block blocks[] = {{writes_axis_, block}, {reads_axis(), group}};
   lay_out(weights, order, std::span(blocks, group > 1 ? 2 : 1));
   return true;
 }
 
-// [groups, taps..., reads, writes], and where each group reads one channel, [taps..., reads, groups, writes].
+// [taps..., reads, groups, writes]. PyTorch takes the groups and outputs of plain weights for one axis.
 Dims Convolver::unpacked_order() const {
-  const Desc& weights = *tensors_.weights;
-  const int reads_axis = 2 * outputs_axis_ + 1 - writes_axis_;
-  const bool depthwise = weights.dims[reads_axis] == 1;
   Dims order;
-  if (outputs_axis_ == 1 && !depthwise) order.push_back(0);
-  for (int axis = outputs_axis_ + 2; axis < weights.ndims; ++axis) order.push_back(axis);
-  order.push_back(reads_axis);
-  if (outputs_axis_ == 1 && depthwise) order.push_back(0);
+  for (int axis = outputs_axis_ + 2; axis < tensors_.weights->ndims; ++axis) order.push_back(axis);
+  order.push_back(reads_axis());
+  if (outputs_axis_ == 1) order.push_back(0);
   order.push_back(writes_axis_);
   return order;
 }

@@ -37,6 +37,7 @@ class Convolver {
   Layout as_engine_has(const Layout& weights) const;
   bool pack(Desc& weights) const;
   Dims unpacked_order() const;
+  int reads_axis() const { return 2 * outputs_axis_ + 1 - writes_axis_; }
 
   ConvolutionDesc& desc_;
   Layer<const Role*> roles_;

@@ -103,6 +103,9 @@ class Operation {
   /// Declares a tensor. `desc` is a member of this object.
   void declare(const Role& role, const Desc& desc, dnnl_engine* engine = nullptr);
 
+  /// Accepts memory that holds only the first `bytes` of the tensor last declared.
+  void need_only(int64_t bytes) { parameters_.back().bytes = bytes; }
+
   /// Settles and declares the operands of the binary post-ops that lead to `dst`.
   void declare_operands(const Desc& dst);
 

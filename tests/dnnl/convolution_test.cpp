@@ -100,6 +100,36 @@ TEST(DnnlConvolution, SoDoesDeconvolution) {
   });
 }
 
+TEST(DnnlConvolution, DeconvolvesIntegersWithAZeroPointForEachChannel) {
+  check_property(30, [](Draw& draw) {
+    const int64_t groups = draw.one_of({1, 1, 16}), stride = draw.integer(1, 4), padding = draw.integer(0, 1);
+    const int64_t inputs = groups > 1 ? 1 : draw.integer(1, 20), outputs = groups > 1 ? 1 : draw.integer(1, 70);
+    const Array x = random_integers({2, groups * inputs, 3, 2}, 0, 255, draw.seed());
+    const Array w = random_integers({groups, outputs, inputs, 3, draw.integer(1, 3)}, -128, 127, 1);
+    const Array zero = random_integers({1, groups * inputs, 1, 1}, 0, 255, 2);
+    const ConvolutionGeometry geometry = {.stride = {stride, stride}, .padding_before = {padding, 0}, .groups = groups};
+    const Array filters = ungrouped(w, true);
+    Array y(transposed_convolution_shape(x.shape, filters.shape, geometry), 0.0);
+    Array centred = x;
+    for_each_index(x.shape, [&](const Dims& i) { centred[i] -= zero[i]; });
+    reference::convolution_backward_data(centred, filters, geometry, y);
+
+    dnnl::primitive_attr attr;
+    attr.set_zero_points(DNNL_ARG_SRC, 1 << 1, {zero.values.begin(), zero.values.end()});
+    const dnnl::deconvolution_forward::primitive_desc pd(
+        {training,
+         algorithm::deconvolution_direct,
+         describe(x.shape, draw.one_of({Tag::any, Tag::nchw, Tag::nChw8c}), DataType::u8),
+         describe(w.shape, Tag::any, DataType::s8),
+         describe(y.shape, Tag::any, DataType::s32),
+         {stride, stride},
+         {padding, 0},
+         {padding, 0}},
+        attr, cpu_engine());
+    require_close("dst", run(pd, {{DNNL_ARG_SRC, x}, {DNNL_ARG_WEIGHTS, w}}, {DNNL_ARG_DST})[0], y);
+  });
+}
+
 /// 3x3 filters that keep the size of the image.
 Forward::primitive_desc same_size(const Desc& src, const Dims& weights, Tag dst_tag = Tag::any,
                                   algorithm method = direct, const dnnl::primitive_attr& attr = {}) {
@@ -129,8 +159,16 @@ TEST(DnnlConvolution, PutsChannelsLastUnlessTheOtherImageIsGivenInFloats) {
   EXPECT_EQ(dst_for(Tag::nChw8c, DataType::f32), describe(image, Tag::nhwc));
   EXPECT_EQ(dst_for(Tag::nchw, DataType::u8), describe(image, Tag::nhwc, DataType::u8));
   EXPECT_EQ(same_size(describe(image, Tag::any), filters, Tag::nchw).src_desc(), describe(image, Tag::nchw));
-  EXPECT_EQ(same_size(describe(image, Tag::any), {8, 1, 1, 3, 3}).weights_desc(),
-            describe({8, 1, 1, 3, 3}, Tag::hwigo));
+}
+
+TEST(DnnlConvolution, KeepsTheGroupsAndOutputsOfPlainWeightsTogether) {
+  const Desc image = describe({2, 6, 5, 5}, Tag::any);
+  const Dims filters = {3, 2, 2, 3, 3};
+  const Forward::primitive_desc forward = same_size(image, filters);
+  const dnnl::convolution_backward_weights::primitive_desc learn(
+      {direct, image, describe(filters, Tag::any), image, {1, 1}, {1, 1}, {1, 1}}, cpu_engine(), forward);
+  EXPECT_EQ(forward.weights_desc(), describe(filters, Tag::hwigo));
+  EXPECT_EQ(learn.diff_weights_desc(), describe(filters, Tag::hwigo));
 }
 
 TEST(DnnlConvolution, PacksItsWeightsAlikeForAllImagesAndAlgorithms) {

@@ -13,6 +13,26 @@ using LayerForward = dnnl::layer_normalization_forward;
 constexpr auto training = dnnl::prop_kind::forward_training;
 constexpr float epsilon = 1e-5F;
 
+TEST(DnnlBatchNorm, TakesTheScaleAloneAsItsScaleShiftInABackwardPass) {
+  const Desc data = describe({3, 5, 2, 2}, Tag::nchw);
+  const BatchForward::primitive_desc forward({training, data, epsilon, Flags::use_scale_shift}, cpu_engine());
+  const BatchBackward::primitive_desc backward(
+      {dnnl::prop_kind::backward_data, data, data, epsilon, Flags::use_scale_shift}, cpu_engine(), forward);
+  const TestMemory x(data, random_reals({3, 5, 2, 2}, Type::f32, 1));
+  const TestMemory statistic(forward.mean_desc(), Array({5}, 0.5));
+  const auto gradient = [&](const Dims& shape) {
+    const TestMemory dx(data);
+    execute(BatchBackward(backward), {{DNNL_ARG_SRC, x},
+                                      {DNNL_ARG_DIFF_DST, x},
+                                      {DNNL_ARG_DIFF_SRC, dx},
+                                      {DNNL_ARG_MEAN, statistic},
+                                      {DNNL_ARG_VARIANCE, statistic},
+                                      {DNNL_ARG_SCALE_SHIFT, TestMemory(describe(shape, Tag::ab), Array(shape, 3.0))}});
+    return dx.read().values;
+  };
+  EXPECT_EQ(gradient({1, 5}), gradient({2, 5}));
+}
+
 TEST(DnnlBatchNorm, TrainsThroughReluInPlaceWhenTheTwoPassesHaveDifferentLayouts) {
   const Dims shape = {3, 19, 4, 5};
   const Array x = random_reals(shape, Type::f32, 1);

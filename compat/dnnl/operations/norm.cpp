@@ -144,7 +144,7 @@ class Normalization final : public Described<OpDesc> {
     norm.dy = or_null(dy);
     norm.result = &result;
     norm.scale = or_null(parameters.first);
-    norm.shift = or_null(parameters.second);
+    norm.shift = forward() ? or_null(parameters.second) : nullptr;
     norm.dscale = or_null(gradients.first);
     norm.dshift = or_null(gradients.second);
     norm.mean = or_null(means);
@@ -206,6 +206,8 @@ class Normalization final : public Described<OpDesc> {
       declare(variance(writes_statistics()), desc_.stat_desc);
     }
     if (has(dnnl_use_scaleshift)) declare(scale_shift, desc_.data_scaleshift_desc);
+    // A backward pass reads no shift, and PyTorch gives it none.
+    if (has(dnnl_use_scaleshift) && !forward()) this->need_only(this->parameters().back().bytes / 2);
     if (has(dnnl_use_scale)) declare(scale, desc_.data_scaleshift_desc);
     if (has(dnnl_use_shift) && forward()) declare(shift, desc_.data_scaleshift_desc);
     if (desc_.prop_kind == dnnl_backward) {

@@ -68,14 +68,15 @@ struct Deconvolution {
   static constexpr bool transposed = true;
 };
 
-void draw_attributes(Problem& problem, const Shapes& s, bool quantized, Type dst) {
+void draw_attributes(Problem& problem, const Shapes& s, bool transposed, bool quantized, Type dst) {
   if (quantized && !one_in(4)) {
     const bool varies = one_in(2);
     problem.draw_scales(varies ? 1 << 1 : 0, varies ? s.dst[1] : 1, one_in(4));
   }
   for (const int arg : {DNNL_ARG_SRC, DNNL_ARG_DST}) {
     if (!quantized || !one_in(3)) continue;
-    const bool varies = one_in(3);
+    // oneDNN's deconvolution is wrong for some sources with a zero point for each channel.
+    const bool varies = one_in(3) && !(transposed && arg == DNNL_ARG_SRC);
     problem.draw_zero_points(arg, varies ? 1 << 1 : 0, !varies ? 1 : (arg == DNNL_ARG_SRC ? s.src : s.dst)[1], true);
   }
   if (one_in(4)) problem.draw_sum(dst);
@@ -95,7 +96,7 @@ void solve_forward(Problem& problem) {
   const Desc bias = one_in(3) ? Desc() : Desc({s.dst[1]}, quantized && one_in(2) ? Type::s32 : Type::f32, Tag::a);
   const Desc dst(s.dst, quantized ? one_of({Type::f32, Type::s32, Type::s8, Type::u8}) : type, tag);
   problem << src << weights << bias << dst;
-  draw_attributes(problem, s, quantized, dst.data_type());
+  draw_attributes(problem, s, Kind::transposed, quantized, dst.data_type());
   const typename Kind::Forward::desc desc(one_of({prop_kind::forward_training, prop_kind::forward_inference}),
                                           Kind::direct, src, weights, bias, dst, s.strides, s.gaps, s.before, s.after);
   problem.run(typename Kind::Forward::primitive_desc(desc, problem.attr(), cpu),
@@ -152,7 +153,7 @@ void solve_depthwise_post_op(Problem& problem) {
 
 /// The statuses of descriptors that have one thing wrong, and what a right one holds.
 void show_descriptions() {
-  const auto tensor = [](const Dims& dims) { return Desc(dims, Type::f32, Tag::any); };
+  const auto tensor = [](const Dims& dims) { return Desc(dims, Type::f32, Dims()); };
   for (int fault = 0; fault <= 11; ++fault) {
     const Desc src = tensor({fault == 1 ? DNNL_RUNTIME_DIM_VAL : 2, fault == 2 ? 5 : 6, 7, 7});
     const Desc weights = tensor(fault == 3 ? Dims{4, 3} : Dims{fault == 4 ? 3 : 2, 4, 3, 3, 3});
