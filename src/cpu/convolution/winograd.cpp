@@ -79,13 +79,12 @@ class FetchQueue {
     });
   }
 
-  /// What the next of `products` should fetch, or null. Each has this many tiles of the micro-kernel.
-  Lookahead* next(int64_t products, int64_t tiles) {
-    while (done_ < count_ && queue_[done_].runs <= 0) ++done_;
-    if (done_ == count_) return nullptr;
-    // Each entry may leave its last product idle.
-    queue_[done_].pace = divide_up(lines_, max(products - count_, products / 2) * tiles);
-    return queue_ + done_;
+  /// Has `sum` fetch it all, over this many turns of the micro-kernel.
+  void serve(PairSum& sum, int64_t turns) {
+    if (count_ == 0) return;
+    for (Lookahead& ahead : std::span(queue_, count_)) ahead.pace = divide_up(lines_, turns);
+    sum.lookahead = queue_;
+    sum.last_lookahead = queue_ + count_ - 1;
   }
 
  private:
@@ -93,7 +92,6 @@ class FetchQueue {
 
   Lookahead queue_[capacity];
   int count_ = 0;
-  int done_ = 0;
   int64_t lines_ = 0;
 };
 
@@ -198,6 +196,7 @@ class WinogradWalk {
                    .accumulate = turn.weights.inputs.begin > 0};
     const int64_t tiles =
         divide_up(turn.block.count(), matrix_.tile.rows) * divide_up(sum.columns, matrix_.tile.columns);
+    queue.serve(sum, plan_.points * tiles * divide_up(sum.depth, matrix_.tile.depth));
     for (int64_t row = 0, point = 0; row < plan_.tile + 2; ++row) {
       for (int64_t column = 0; column < plan_.tile + 2; ++column, ++point) {
         const std::span<const RowOffsets> rows = needed_.at(row, column);
@@ -207,7 +206,6 @@ class WinogradWalk {
         sum.a = reinterpret_cast<const std::byte*>(a.at(point, 0));
         sum.b = reinterpret_cast<const std::byte*>(b.data + point * b.point);
         sum.c = reinterpret_cast<Word*>(sums_.at(point, 0));
-        sum.lookahead = queue.next(plan_.points, tiles);
         kernel_(sum);
       }
     }
