@@ -160,13 +160,16 @@ void Convolver::run(const View& src, const View& weights, const View& dst, Convo
 
 ConvolutionDesc describe_convolution(dnnl_primitive_kind_t kind, dnnl_prop_kind_t direction, dnnl_alg_kind_t algorithm,
                                      const Layer<const Desc*>& tensors, const ConvolutionLists& lists) {
-  ConvolutionDesc desc{kind, direction, algorithm};
+  ConvolutionDesc desc;  // At 6 KB, too large to clear first.
+  desc.primitive_kind = kind;
+  desc.prop_kind = direction;
+  desc.alg_kind = algorithm;
   set_tensors(desc, tensors);
   const auto take = [&](const dnnl_dim_t* list, dnnl_dims_t to, const char* name) {
-    std::copy_n(&required(list, name), spatial_rank(*tensors.src), to);
+    std::fill(std::copy_n(&required(list, name), spatial_rank(*tensors.src), to), to + DNNL_MAX_NDIMS, 0);
   };
   take(lists.strides, desc.strides, "strides");
-  if (lists.gaps != nullptr) take(lists.gaps, desc.dilates, "dilates");
+  take(lists.gaps != nullptr ? lists.gaps : zero_desc.dims, desc.dilates, "dilates");
   take(lists.padding_before, desc.padding[0], "padding_l");
   take(lists.padding_after != nullptr ? lists.padding_after : lists.padding_before, desc.padding[1], "padding_r");
   Convolver(desc).check_shapes();

@@ -33,15 +33,19 @@ Layer<Desc*> tensors_of(OpDesc& desc) {
           is_forward(desc.prop_kind) ? &desc.dst_desc : &desc.diff_dst_desc};
 }
 
-/// Copies `given` into `desc`, whose direction is set. The bias may be null.
+/// Sets all tensors of `desc`, whose direction is set: those of `given`, whose bias may be null, and zero for the rest.
 template <class OpDesc>
 void set_tensors(OpDesc& desc, const Layer<const Desc*>& given) {
   const Layer<const Role*> roles = roles_of(desc.prop_kind);
-  const Layer<Desc*> tensors = tensors_of(desc);
-  *tensors.src = required(given.src, roles.src->name);
-  *tensors.weights = required(given.weights, roles.weights->name);
-  *tensors.bias = given.bias != nullptr ? *given.bias : zero_desc;
-  *tensors.dst = required(given.dst, roles.dst->name);
+  const Layer<Desc*> used = tensors_of(desc);
+  const auto set = [](Desc& plain, Desc& gradient, Desc* place, const Desc& value) {
+    *place = value;
+    (place == &plain ? gradient : plain) = zero_desc;
+  };
+  set(desc.src_desc, desc.diff_src_desc, used.src, required(given.src, roles.src->name));
+  set(desc.weights_desc, desc.diff_weights_desc, used.weights, required(given.weights, roles.weights->name));
+  set(desc.bias_desc, desc.diff_bias_desc, used.bias, given.bias != nullptr ? *given.bias : zero_desc);
+  set(desc.dst_desc, desc.diff_dst_desc, used.dst, required(given.dst, roles.dst->name));
   desc.accum_data_type = accumulator_for(given.weights->data_type);
 }
 

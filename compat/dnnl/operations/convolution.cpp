@@ -17,9 +17,7 @@ class ConvolutionOperation : public Described<ConvolutionDesc> {
     require_support(attr().zero_points[zero_point_slot(DNNL_ARG_WEIGHTS)].mask() == 0, name,
                     "the weights may have only one zero point");
     check_dst_zero_point(attr(), desc_.src_desc, desc_.dst_desc);
-    validate(*pass_.tensors().src, pass_.roles().src->name);
-    validate(*pass_.tensors().weights, pass_.roles().weights->name);
-    validate(*pass_.tensors().dst, pass_.roles().dst->name);
+    if (fuses()) pass_.check_shapes();  // The attributes are read against them before the whole is checked.
   }
 
   /// Sets the zero points of src and weights, and empties the epilogue.

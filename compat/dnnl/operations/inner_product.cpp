@@ -44,9 +44,10 @@ void check(dnnl_prop_kind_t kind, const Layer<const Desc*>& layer, const Operati
 
 void initialise(dnnl_inner_product_desc_t* result, dnnl_prop_kind_t kind, const Layer<const Desc*>& layer) {
   check(kind, layer, nullptr);
-  dnnl_inner_product_desc_t desc{dnnl_inner_product, kind};
+  dnnl_inner_product_desc_t& desc = required(result, "desc");
+  desc.primitive_kind = dnnl_inner_product;
+  desc.prop_kind = kind;
   set_tensors(desc, layer);
-  required(result, "desc") = desc;
 }
 
 /// Axis 0 first, then the input axes as `model` has them, so that a row of src and a row of weights agree.
