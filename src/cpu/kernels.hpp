@@ -20,6 +20,7 @@ struct SoftmaxKernels;
 struct RowNormKernels;
 struct TileKernels;
 struct WindowKernels;
+struct WinogradGradientKernels;
 struct WinogradKernels;
 
 /// All that one instruction set's code exports.
@@ -42,6 +43,7 @@ struct Kernels {
   const TileKernels& tile;
   const WindowKernels& window;
   const WinogradKernels& winograd;
+  const WinogradGradientKernels& winograd_gradient;
 };
 
 /// The kernels of the best instruction set that the CPU has and `TENON_ISA` allows.

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <random>
 
 #include "checks/convolution.hpp"
 #include "framework/property.hpp"
@@ -71,6 +72,106 @@ TEST(ConvolutionWeights, ANanOrInfinityInSrcReachesOnlyTheWeightsThatReadIt) {
     src.values[draw.integer(0, layer.src.count() - 1)] = draw.one_of({NAN, INFINITY, -INFINITY});
     check_backward_weights(layer, src, layer.values(layer.dst, 2));
   });
+}
+
+Layer by_winograd(Layer layer) {
+  layer.algorithm = ConvolutionAlgorithm::winograd;
+  layer.data = Data::real;
+  for (Layout* tensor : {&layer.src, &layer.weights, &layer.dst}) *tensor = retyped(*tensor, Type::f32);
+  return layer;
+}
+
+bool uses_winograd(const Layer& layer) {
+  return detail::uses_winograd({detail::ConvolutionPass::backward_weights,
+                                layer.transposed,
+                                {nullptr, layer.src},
+                                {nullptr, layer.weights},
+                                {nullptr, layer.dst},
+                                layer.geometry,
+                                {.algorithm = layer.algorithm}});
+}
+
+Layer draw_winograd_layer(Draw& draw) {
+  const auto padding = [&] { return draw.one_of<int64_t>({1, 1, 0, 2, 7, -1}); };
+  const int64_t groups = draw.one_of({1, 1, 2});
+  const int64_t inputs = draw.integer(1, 20);
+  const Dims src = {draw.integer(1, 3), groups * inputs, draw.integer(5, 13), draw.integer(5, 13)};
+  const ConvolutionGeometry geometry = {
+      .padding_before = {padding(), padding()}, .padding_after = {padding(), padding()}, .groups = groups};
+  return by_winograd(varied(draw, dense_layer(src, {groups * draw.integer(1, 35), inputs, 3, 3}, geometry)));
+}
+
+TEST(WinogradWeights, MatchesTheReferenceOnAnyPaddingGroupsAndStrides) {
+  check_property(50, [](Draw& draw) {
+    const Layer layer = draw_winograd_layer(draw);
+    if (!uses_winograd(layer)) throw std::runtime_error("the layer runs directly");
+    check_backward_weights(layer);
+  });
+}
+
+TEST(WinogradWeights, SpansSeveralBlocksOfEveryKind) {
+  for (Layer layer : {dense_layer({1, 135, 4, 3}, {133, 135, 3, 3}, same, true),  // Of weights.
+                      dense_layer({3, 2, 53, 54}, {3, 2, 3, 3}, same),            // Of pixels, in chunks.
+                      dense_layer({1, 2, 3, 500}, {3, 2, 3, 3}, same, true),      // Within a row of tiles.
+                      dense_layer({2, 3, 2, 5, 6}, {4, 3, 1, 3, 3}, {}),          // Along a third axis.
+                      dense_layer({7400, 1, 1, 1}, {2, 1, 3, 3}, same)}) {        // That return to the taps in turns.
+    layer.accumulate = true;
+    EXPECT_NO_THROW(check_backward_weights(by_winograd(layer)));
+  }
+}
+
+TEST(WinogradWeights, ANanOrInfinityInSrcReachesOnlyTheWeightsThatReadIt) {
+  check_property(20, [](Draw& draw) {
+    const Layer layer = draw_winograd_layer(draw);
+    Array src = layer.values(layer.src, 1);
+    src.values[draw.integer(0, layer.src.count() - 1)] = draw.one_of({NAN, INFINITY, -INFINITY});
+    check_backward_weights(layer, src, layer.values(layer.dst, 2));
+  });
+}
+
+/// The largest error over the largest gradient, on normal values or on their magnitudes.
+double relative_error(const Layer& layer, bool positive) {
+  std::mt19937 random(1);  // NOLINT(cert-msc*)
+  std::normal_distribution<float> normal;
+  Array src(layer.src.shape(), 0.0), diff_dst(layer.dst.shape(), 0.0), expected(layer.weights.shape(), 0.0);
+  for (Array* factor : {&src, &diff_dst}) {
+    for (double& value : factor->values) value = positive ? std::abs(normal(random)) : normal(random);
+  }
+  const GuardedTensor x(layer.src, src), dy(layer.dst, diff_dst), dw(layer.weights);
+  convolution_backward_weights(x, dy, layer.geometry, dw, {.algorithm = layer.algorithm});
+  reference::convolution_backward_weights(src, diff_dst, layer.geometry, expected);
+  const Array found = dw.read();
+  double largest = 0;
+  double error = 0;
+  for (std::size_t i = 0; i < found.values.size(); ++i) {
+    largest = std::max(largest, std::abs(expected.values[i]));
+    error = std::max(error, std::isnan(found.values[i]) ? INFINITY : std::abs(found.values[i] - expected.values[i]));
+  }
+  return error / largest;
+}
+
+TEST(WinogradWeights, ErrsByAtMostItsShareOfTheLargestGradient) {
+  for (const bool positive : {false, true}) {
+    for (const Dims& src : {Dims{1, 32, 4, 4}, Dims{8, 16, 14, 14}, Dims{2, 8, 56, 56}, Dims{8, 1, 224, 224}}) {
+      const Layer layer = by_winograd(dense_layer(src, {src[1], src[1], 3, 3}, same, true));
+      EXPECT_LE(relative_error(layer, positive), 3e-5) << src << positive;
+    }
+  }
+}
+
+TEST(WinogradWeights, IsChosenWhereItAppliesAndPays) {
+  const auto chosen = [](const Dims& src, const ConvolutionGeometry& geometry, Type type = Type::f32) {
+    Layer layer = dense_layer(src, {64, src[1] / geometry.groups, 3, 3}, geometry, true, type);
+    layer.algorithm = ConvolutionAlgorithm::fastest;
+    return uses_winograd(layer);
+  };
+  EXPECT_TRUE(chosen({8, 64, 56, 56}, same));
+  EXPECT_TRUE(chosen({8, 512, 7, 7}, same));
+  EXPECT_FALSE(chosen({1, 512, 7, 7}, same));
+  EXPECT_FALSE(chosen({8, 64, 56, 56}, {.groups = 16}));
+  EXPECT_FALSE(chosen({8, 64, 56, 56}, {.stride = {2, 1}}));
+  EXPECT_FALSE(chosen({8, 64, 56, 56}, same, Type::bf16));
+  EXPECT_FALSE(uses_winograd(dense_layer({8, 64, 56, 56}, {64, 64, 3, 3}, same)));
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "cpu/convolution/planar.hpp"
 #include "cpu/convolution/pointwise.hpp"
 #include "cpu/convolution/weight_gradient_direct.hpp"
+#include "cpu/convolution/weight_gradient_winograd.hpp"
 #include "cpu/convolution/winograd.hpp"
 #include "cpu/convolution/winograd_plan.hpp"
 #include "cpu/kernels.hpp"
@@ -50,7 +51,8 @@ detail::Packing filter_packing(Type type, int64_t inputs, int64_t outputs) {
 }
 
 bool uses_winograd(const Convolution& convolution, bool into_weights, ConvolutionAlgorithm algorithm) {
-  return !into_weights && winograd_tile(convolution, algorithm) != 0;
+  return into_weights ? winograd_sums_weight_gradient(convolution, algorithm)
+                      : winograd_tile(convolution, algorithm) != 0;
 }
 
 void convolve(const Convolution& given, const Fusion& fusion, const ConstView& dst, ConvolutionAlgorithm algorithm,
@@ -67,7 +69,9 @@ void convolve(const Convolution& given, const Fusion& fusion, const ConstView& d
 }
 
 void convolve_into_weights(const Convolution& convolution, const WeightGradient& gradient,
-                           ConvolutionAlgorithm /*algorithm*/, const Context& context) {
+                           ConvolutionAlgorithm algorithm, const Context& context) {
+  if (uses_winograd(convolution, true, algorithm))
+    return sum_weight_gradient_by_winograd(convolution, gradient, context);
   if (suits_depthwise(convolution, true)) return convolve_depthwise_into_weights(convolution, gradient, context);
   sum_weight_gradient_directly(convolution, gradient, context);
 }

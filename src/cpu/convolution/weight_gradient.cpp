@@ -151,6 +151,8 @@ void sum_into(const Filters& weights, GradientTask task, FunctionRef<void(const 
 
 }  // namespace
 
+View view_of_weights(const Convolution& convolution) { return view_of(convolution.weights, all_weights(convolution)); }
+
 int64_t chunks_for(const Convolution& convolution, int64_t least_pixels) {
   const int64_t chunks =
       min(convolution.all_writes().count() / least_pixels, most_copied_words / all_weights(convolution).count());
@@ -166,14 +168,13 @@ void share_weight_gradient(const Convolution& convolution, const WeightGradient&
   detail::Scratch scratch;
   Word* const copies = scratch.take<Word>(chunks * copy_words);
   Word* const biases = scratch.take<Word>(chunks * channels);
-  const auto weights = [&] { return view_of(convolution.weights, all); };
   const auto first_copy = [&] { return view_of(sums_for(all, copies), all); };
   const auto bias = [&] { return View(gradient.bias.data, {gradient.bias.type, {channels}, {gradient.bias.channel}}); };
   const auto first_bias = [&] { return View(biases, {Type::f32, {channels}}); };
 
   std::fill_n(biases, chunks * channels, 0);
   if (gradient.accumulate && channels > 0) copy(bias(), first_bias(), context);
-  if (gradient.accumulate && chunks > 1) copy(weights(), first_copy(), context);
+  if (gradient.accumulate && chunks > 1) copy(view_of_weights(convolution), first_copy(), context);
 
   const double vectors = static_cast<double>(convolution.all_writes().count() + 8) * static_cast<double>(all.count()) /
                          static_cast<double>(kernels().matrix.lanes);
@@ -196,7 +197,7 @@ void share_weight_gradient(const Convolution& convolution, const WeightGradient&
 
   if (chunks > 1) {
     fold(copies, chunks, copy_words, context);
-    copy(first_copy(), weights(), context);
+    copy(first_copy(), view_of_weights(convolution), context);
   }
   if (channels > 0) {
     fold(biases, chunks, channels, context);

@@ -31,6 +31,8 @@ struct GradientCuts {
   WeightBlock most;
 };
 
+View view_of_weights(const Convolution& convolution);
+
 /// How many chunks keep 64 threads busy, if each must have `least_pixels`.
 int64_t chunks_for(const Convolution& convolution, int64_t least_pixels);
 

@@ -48,23 +48,6 @@ constexpr double tile_output_cost = 18;
 // The share of the direct sum's time under which coarser rounding is worth it.
 constexpr double worthwhile = 0.93;
 
-bool applies(const Convolution& convolution) {
-  const auto fits = [&](int axis) {
-    const Sweep& sweep = convolution.sweeps[axis];
-    if (axis >= row_axis) return sweep.taps == 3 && sweep.stride == 1 && sweep.dilation == 1;
-    return sweep.taps == 1 && sweep.padding == 0 && sweep.reads == sweep.writes &&
-           (sweep.stride == 1 || sweep.writes == 1);
-  };
-  return convolution.src.type == Type::f32 && convolution.weights.type == Type::f32 && fits(0) && fits(1) && fits(2) &&
-         fits(3) && convolution.inputs > 0 && convolution.inputs <= most_inputs && convolution.all_reads().count() > 0;
-}
-
-Box tiles_of(const Convolution& convolution, int64_t tile) {
-  Box tiles = convolution.all_writes();
-  for (const int axis : {row_axis, column_axis}) tiles[axis].size = divide_up(tiles[axis].size, tile);
-  return tiles;
-}
-
 /// With two pixels to spare, the tiles overhang both ends of an axis, and so save a point at each.
 int64_t overhanging_ends(int64_t writes, int64_t tile) { return min(round_up(writes, tile) - writes, 2); }
 
@@ -117,8 +100,25 @@ void share_out(WinogradPlan& plan, const Convolution& convolution) {
 
 }  // namespace
 
+bool winograd_applies(const Convolution& convolution) {
+  const auto fits = [&](int axis) {
+    const Sweep& sweep = convolution.sweeps[axis];
+    if (axis >= row_axis) return sweep.taps == 3 && sweep.stride == 1 && sweep.dilation == 1;
+    return sweep.taps == 1 && sweep.padding == 0 && sweep.reads == sweep.writes &&
+           (sweep.stride == 1 || sweep.writes == 1);
+  };
+  return convolution.src.type == Type::f32 && convolution.weights.type == Type::f32 && fits(0) && fits(1) && fits(2) &&
+         fits(3) && convolution.inputs > 0 && convolution.inputs <= most_inputs && convolution.all_reads().count() > 0;
+}
+
+Box tiles_of(const Convolution& convolution, int64_t tile) {
+  Box tiles = convolution.all_writes();
+  for (const int axis : {row_axis, column_axis}) tiles[axis].size = divide_up(tiles[axis].size, tile);
+  return tiles;
+}
+
 int64_t winograd_tile(const Convolution& convolution, ConvolutionAlgorithm algorithm) {
-  if (algorithm == ConvolutionAlgorithm::direct || !applies(convolution)) return 0;
+  if (algorithm == ConvolutionAlgorithm::direct || !winograd_applies(convolution)) return 0;
   const double two = winograd_cost(convolution, 2);
   const double four = winograd_cost(convolution, 4);
   const bool pays = std::min(two, four) < worthwhile * direct_cost(convolution);

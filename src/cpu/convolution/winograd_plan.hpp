@@ -10,6 +10,11 @@ namespace tenon::cpu {
 inline constexpr int row_axis = image_axes - 2;
 inline constexpr int column_axis = image_axes - 1;
 
+bool winograd_applies(const Convolution& convolution);
+
+/// The tiles of this side that cover `dst`.
+Box tiles_of(const Convolution& convolution, int64_t tile);
+
 /// The outputs along each side of a tile, 2 or 4, or else 0 for the direct sum. It follows from shapes and types alone.
 int64_t winograd_tile(const Convolution& convolution, ConvolutionAlgorithm algorithm);
 

@@ -20,6 +20,7 @@ extern const RowNormKernels row_norm_kernels;
 extern const TileKernels tile_kernels;
 extern const WindowKernels window_kernels;
 extern const WinogradKernels winograd_kernels;
+extern const WinogradGradientKernels winograd_gradient_kernels;
 
 extern constinit const Kernels table{
     .adam = adam_kernels,
@@ -40,6 +41,7 @@ extern constinit const Kernels table{
     .tile = tile_kernels,
     .window = window_kernels,
     .winograd = winograd_kernels,
+    .winograd_gradient = winograd_gradient_kernels,
 };
 
 }  // namespace tenon::cpu::TENON_TARGET

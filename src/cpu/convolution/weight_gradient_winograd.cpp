@@ -1,0 +1,270 @@
+// Both images go to the points a block of tiles at a time. Each point has a matrix product over the tiles, whose sums
+// go back to the taps at the end.
+
+#include "cpu/convolution/weight_gradient_winograd.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+#include "cpu/convolution/direct_plan.hpp"
+#include "cpu/convolution/weight_gradient.hpp"
+#include "cpu/convolution/weight_gradient_direct.hpp"
+#include "cpu/convolution/winograd_plan.hpp"
+#include "cpu/copy.hpp"
+#include "cpu/kernels.hpp"
+#include "cpu/kernels/winograd_gradient.hpp"
+#include "cpu/matrix_pack.hpp"
+#include "tenon/detail/scratch.hpp"
+
+namespace tenon::cpu {
+namespace {
+
+constexpr int64_t tile_side = 4;
+constexpr int64_t points = (tile_side + 2) * (tile_side + 2);
+
+// A block of tiles is deep enough to hide the traffic of the sums, and a block of weights that of the transforms.
+// Both stay in a core's part of L3.
+constexpr int64_t block_tiles = 112;
+constexpr int64_t block_channels = 128;
+// A chunk has enough pixels to hide its way back to the taps.
+constexpr int64_t chunk_pixels = 4096;
+// The sums go back to the taps after this many blocks, since the way back magnifies the rounding of a long sum.
+constexpr int64_t most_summed_blocks = 64;
+
+// Costs beside the products: of a tile's transform for each channel, in multiply-adds at each point, and of the way
+// back to the taps, in tiles.
+constexpr double transform_cost = 12;
+constexpr double return_cost = 8;
+// The share of the direct sum's time under which coarser rounding is worth it.
+constexpr double worthwhile = 0.93;
+
+/// One of the two images, as a task sees it.
+struct TiledImage {
+  Image image;
+  Range channels;
+  /// The pixels that count. Any other is taken as 0.
+  Box existing;
+  /// The pixel at which the first tile starts, and the pixels by which a tile overlaps the next.
+  PerAxis<int64_t> first;
+  int64_t overlap;
+
+  /// The pixels that these tiles cover, whether or not they exist.
+  Box covered(Box tiles) const {
+    for (const int axis : {row_axis, column_axis}) {
+      tiles[axis] = {first[axis] + tiles[axis].begin * tile_side, tiles[axis].size * tile_side + overlap};
+    }
+    return tiles;
+  }
+
+  Box clipped(Box pixels) const {
+    for (const int axis : {row_axis, column_axis}) {
+      const int64_t begin = max(pixels[axis].begin, existing[axis].begin);
+      const int64_t end = min(pixels[axis].begin + pixels[axis].size, existing[axis].begin + existing[axis].size);
+      pixels[axis] = {begin, max(end - begin, 0)};
+    }
+    return pixels;
+  }
+};
+
+TiledImage tiled_src(const Convolution& convolution, Range channels) {
+  TiledImage src = {convolution.src, channels, convolution.all_reads(), {}, 2};
+  for (const int axis : {row_axis, column_axis}) {
+    const Sweep& sweep = convolution.sweeps[axis];
+    src.existing[axis] = reach_of(sweep, false, {0, sweep.writes}, {0, sweep.taps});
+    src.first[axis] = -sweep.padding;
+  }
+  return src;
+}
+
+/// Takes a task's blocks of tiles one after the other.
+class PointWalk {
+ public:
+  PointWalk(const Convolution& convolution, const PixelBlocks& blocks, const GradientTask& task)
+      : blocks_(blocks),
+        task_(task),
+        matrix_(kernels().matrix),
+        src_(tiled_src(convolution, task.block.channels(task.block.inputs, convolution.inputs))),
+        dst_{convolution.dst,
+             task.block.channels(task.block.outputs, convolution.outputs),
+             convolution.all_writes(),
+             {},
+             0},
+        inputs_(task.block.inputs.size),
+        outputs_(round_up(task.block.outputs.size, matrix_.lanes)) {
+    const Box largest = blocks.largest();
+    // All that one point's product reads lies together.
+    const int64_t src_words = largest.count() * spread_stride(inputs_);
+    const int64_t point = spread_stride(src_words + largest.count() * spread_stride(outputs_));
+    src_points_ = {scratch_.take<float>(points * point), point, spread_stride(inputs_)};
+    dst_points_ = {src_points_.data + src_words, point, spread_stride(outputs_)};
+    sums_ = {nullptr, spread_stride(inputs_ * outputs_), outputs_};
+    sums_.data = scratch_.take<float>(points * sums_.row);
+    totals_ = scratch_.take<float>(outputs_);
+    if (src_.image.channel != 1 || dst_.image.channel != 1) {
+      const Box window = src_.covered(largest);
+      staged_ = scratch_.take<float>(window[row_axis].size * window[column_axis].size *
+                                     spread_stride(max(inputs_, outputs_)));
+    }
+  }
+
+  /// True only if all that it adds to the weights is finite.
+  bool run() const {
+    bool finite = true;
+    for (int64_t done = 0; done < task_.pixel_blocks.size; done += most_summed_blocks) {
+      const Range summed = task_.pixel_blocks.part(done, most_summed_blocks);
+      for (int64_t i = 0; i < summed.size; ++i) add_block(blocks_[summed.begin + i], i > 0);
+      finite = add_to_taps(task_.accumulate || done > 0) && finite;
+    }
+    return finite;
+  }
+
+ private:
+  void add_block(const Box& tiles, bool accumulate) const {
+    std::fill_n(totals_, outputs_, 0.0F);
+    for_each_grid(src_, tiles, src_points_, kernels().winograd.four.inputs);
+    for_each_grid(dst_, tiles, dst_points_,
+                  [&](const TileGrid& grid) { kernels().winograd_gradient.outputs(grid, totals_); });
+    if (task_.bias != nullptr) {
+      matrix_.add_floats(1, dst_.channels.size, {reinterpret_cast<Word*>(totals_), 0, 1}, {task_.bias, 0, 1});
+    }
+    for (int64_t point = 0; point < points; ++point) multiply(point, tiles.count(), accumulate);
+  }
+
+  /// Calls `transform` for the tiles of each image.
+  template <class Transform>
+  void for_each_grid(const TiledImage& tiled, const Box& tiles, Matrix<float> at_points, Transform transform) const {
+    const Box covered = tiled.covered(tiles);
+    Box pixels = tiled.clipped(covered);
+    const auto within = [&](int axis) { return Range{pixels[axis].begin - covered[axis].begin, pixels[axis].size}; };
+    TileGrid grid = {tiles[row_axis].size,
+                     tiles[column_axis].size,
+                     tiled.channels.size,
+                     within(row_axis),
+                     within(column_axis),
+                     {},
+                     at_points};
+    for_each_pixel({{{tiles[0], tiles[1], {0, 1}, {0, 1}}}}, [&](const Box& image) {
+      pixels[0] = image[0];
+      pixels[1] = image[1];
+      if (pixels.count() > 0) grid.pixels = channels_last_pixels(tiled, pixels);
+      transform(grid);
+      grid.points.data += grid.rows * grid.columns * grid.points.column;
+    });
+  }
+
+  Matrix<float> channels_last_pixels(const TiledImage& tiled, const Box& pixels) const {
+    const int64_t channels = tiled.channels.size;
+    const Image from = tiled.image.from(pixels, tiled.channels.begin);
+    const Image to = from.channel == 1 ? from : channels_last(staged_, Type::f32, pixels, spread_stride(channels));
+    if (from.channel != 1) {
+      const Image images[] = {from, to};
+      const PixelRuns runs = runs_of(pixels, images, 2, true);
+      const PlaneCopier copier(Type::f32, Type::f32);
+      for_each_pixel(runs.starts, [&](const Box& at) {
+        copier({runs.length, channels, from.from(at, 0).data, from.along[runs.axis], from.channel, to.from(at, 0).data,
+                to.along[runs.axis], 1});
+      });
+    }
+    return {static_cast<float*>(to.data), to.along[row_axis], to.along[column_axis]};
+  }
+
+  void multiply(int64_t point, int64_t tiles, bool accumulate) const {
+    const auto by_tile = [&](Matrix<float> at_points) {
+      return words_of({reinterpret_cast<Word*>(at_points.at(point, 0)), at_points.column, 1});
+    };
+    const TileShape& tile = matrix_.tile;
+    const WordMatrix b = by_tile(dst_points_);
+    Block product = {.rows = inputs_,
+                     .columns = outputs_,
+                     .depth = tiles,
+                     .a = by_tile(src_points_).transposed(),
+                     .b = b,
+                     .c = {reinterpret_cast<Word*>(sums_.at(point, 0)), outputs_, 1},
+                     .accumulate = accumulate,
+                     .b_panel = tile.columns * word_bytes,
+                     .b_edge = b.from(0, outputs_ / tile.columns * tile.columns)};
+    Lookahead ahead[2];
+    if (point + 1 < points) {
+      ahead[0] = lookahead_for({src_points_.at(point + 1, 0), 0, 1}, 1, src_points_.row);
+      ahead[1] = lookahead_for({sums_.at(point + 1, 0), 0, 1}, 1, sums_.row);
+      const int64_t turns = divide_up(inputs_, tile.rows) * divide_up(outputs_, tile.columns) * (tiles / tile.depth);
+      ahead[0].pace = ahead[1].pace = divide_up(ahead[0].pace + ahead[1].pace, max(turns, 1));
+      product.lookahead = ahead;
+    }
+    matrix_.floats.multiply_tiles(product);
+  }
+
+  bool add_to_taps(bool accumulate) const {
+    const Filters& weights = task_.weights;
+    bool finite = true;
+    for (int64_t i = 0; i < inputs_; ++i) {
+      const Matrix<float> taps = {static_cast<float*>(weights.data) + i * weights.input, weights.tap[row_axis],
+                                  weights.tap[column_axis]};
+      finite = kernels().winograd_gradient.filters(dst_.channels.size, sums_.at(0, i), sums_.row, taps, accumulate) &&
+               finite;
+    }
+    return finite;
+  }
+
+  const PixelBlocks& blocks_;
+  const GradientTask& task_;
+  const MatrixKernels& matrix_;
+  TiledImage src_;
+  TiledImage dst_;
+  int64_t inputs_;
+  int64_t outputs_;  ///< In whole vectors.
+  detail::Scratch scratch_;
+  /// A row for each point, and a column for each tile.
+  Matrix<float> src_points_;
+  Matrix<float> dst_points_;
+  /// A row for each point, and a column for each input.
+  Matrix<float> sums_;
+  float* totals_;
+  float* staged_ = nullptr;
+};
+
+/// Compares the multiply-adds for one input and one output.
+bool pays(const Convolution& convolution) {
+  double direct = 1;
+  for (const Sweep& sweep : convolution.sweeps.values) {
+    int64_t terms = 0;
+    for (int64_t tap = 0; tap < sweep.taps; ++tap) terms += positions_inside(sweep, tap).size;
+    direct *= static_cast<double>(terms);
+  }
+  const int64_t lanes = kernels().matrix.lanes;
+  const int64_t inputs = min(convolution.inputs, block_channels);
+  const int64_t outputs = min(convolution.outputs, block_channels);
+  const double transforms = transform_cost * static_cast<double>(round_up(inputs, lanes) + round_up(outputs, lanes)) /
+                            static_cast<double>(inputs * outputs);
+  const auto tiles = static_cast<double>(tiles_of(convolution, tile_side).count());
+  return points * (tiles * (1 + transforms) + return_cost) < worthwhile * direct;
+}
+
+}  // namespace
+
+bool winograd_sums_weight_gradient(const Convolution& convolution, ConvolutionAlgorithm algorithm) {
+  return algorithm != ConvolutionAlgorithm::direct && winograd_applies(convolution) &&
+         convolution.dst.type == Type::f32 && convolution.outputs > 0 &&
+         (algorithm == ConvolutionAlgorithm::winograd || pays(convolution));
+}
+
+void sum_weight_gradient_by_winograd(const Convolution& convolution, const WeightGradient& gradient,
+                                     const Context& context) {
+  detail::Scratch scratch;
+  const View weights = view_of_weights(convolution);
+  const View earlier(scratch.take<float>(gradient.accumulate ? weights.count() : 0), weights.shape());
+  if (gradient.accumulate) copy(weights, earlier, context);
+
+  const int64_t chunks = chunks_for(convolution, chunk_pixels);
+  const PixelBlocks blocks(tiles_of(convolution, tile_side), block_tiles, chunks);
+  const WeightBlock most = {{0, 1}, {0, block_channels}, {0, block_channels}, convolution.all_taps()};
+  std::atomic<bool> finite = true;
+  share_weight_gradient(convolution, gradient, {blocks.count(), chunks, most}, context, [&](const GradientTask& task) {
+    if (!PointWalk(convolution, blocks, task).run()) finite = false;
+  });
+  if (finite) return;
+  if (gradient.accumulate) copy(earlier, weights, context);
+  sum_weight_gradient_directly(convolution, {.accumulate = gradient.accumulate}, context);
+}
+
+}  // namespace tenon::cpu
