@@ -41,7 +41,7 @@ class Client:
 
 
 @contextmanager
-def start(program: Path, settings: Mapping[str, str]) -> Iterator[Client]:
+def start(program: Path | Sequence[str], settings: Mapping[str, str]) -> Iterator[Client]:
     pipe = subprocess.PIPE
     with subprocess.Popen(program, stdin=pipe, stdout=pipe, text=True, env={**os.environ, **settings}) as process:
         try:
