@@ -39,6 +39,10 @@ def photos(batch: int) -> Tensor:
 def inference(model: nn.Module, x: Tensor, tensors: str) -> Step:
     torch.set_grad_enabled(False)
     if tensors == "mkldnn":
+        for module in model.modules():  # PyTorch has no ReLU6 for such tensors.
+            for name, child in module.named_children():
+                if isinstance(child, nn.ReLU6):
+                    setattr(module, name, nn.ReLU(inplace=True))
         model = to_mkldnn(model)
         return lambda: model(x.to_mkldnn()).to_dense()
     if tensors == "channels_last":
