@@ -31,11 +31,16 @@ Dims channels_last(int rank) {
   return order;
 }
 
-/// An `any` follows the image on the other side, unless that would need a stand-in. Clients take it for granted that
-/// a quantised layer has its channels last.
-void settle_image(Desc& image, const Desc& other, bool quantized) {
+/// An `any` follows the image on the other side, unless that would need a stand-in.
+///
+/// Left to itself it has its channels last, which is a little faster, and which clients take for granted in a quantised
+/// layer. But one that manages scratchpads is a framework, whose own tensors are row-major: it would reorder them on
+/// every call.
+void settle_image(Desc& image, const Desc& other, bool quantized, dnnl_scratchpad_mode_t mode) {
   if (!is_any(image)) return;
-  lay_out(image, is_any(other) || !is_plain(other) || quantized ? channels_last(image.ndims) : axis_order(other));
+  if (!quantized && !is_any(other) && is_plain(other)) return lay_out(image, axis_order(other));
+  const bool row_major = !quantized && mode == dnnl_scratchpad_mode_user;
+  lay_out(image, row_major ? row_major_order(image.ndims) : channels_last(image.ndims));
 }
 
 }  // namespace
@@ -118,7 +123,16 @@ Dims Convolver::unpacked_order() const {
   return order;
 }
 
-void Convolver::settle(ConvolutionOptions& options) {
+// Frameworks ask for the layout of weights ahead of time, without their usual attributes and for a made-up image.
+bool Convolver::suits_row_major(dnnl_scratchpad_mode_t mode) const {
+  if (direction_ == Pass::backward_weights) return mode == dnnl_scratchpad_mode_user;
+  const Desc& weights = *tensors_.weights;
+  const bool one_tap = std::all_of(weights.dims + outputs_axis_ + 2, weights.dims + weights.ndims,
+                                   [](int64_t taps) { return taps == 1; });
+  return weights.data_type == dnnl_f32 && (one_tap || weights.dims[reads_axis()] == 1);
+}
+
+void Convolver::settle(ConvolutionOptions& options, dnnl_scratchpad_mode_t mode) {
   options.algorithm = algorithm_ = algorithm_of(desc_.alg_kind);
   with_outlines(options, std::nullopt, [this](const Pass& pass) {
     if (desc_.alg_kind != dnnl_convolution_auto) return detail::check_convolution(pass);
@@ -126,10 +140,12 @@ void Convolver::settle(ConvolutionOptions& options) {
   });
 
   const auto [src, weights, bias, dst] = tensors_;
-  settle_image(*src, *dst, is_integer(src->data_type));
-  settle_image(*dst, *src, is_integer(src->data_type));
+  settle_image(*src, *dst, is_integer(src->data_type), mode);
+  settle_image(*dst, *src, is_integer(src->data_type), mode);
   if (!is_zero(*bias) && is_any(*bias)) lay_out(*bias, {0});
-  if (is_any(*weights)) {
+  if (is_any(*weights) && suits_row_major(mode)) {
+    lay_out(*weights, row_major_order(weights->ndims));
+  } else if (is_any(*weights)) {
     packed_ = pack(*weights);
     if (!packed_) lay_out(*weights, unpacked_order());
   } else if (!is_plain(*weights)) {

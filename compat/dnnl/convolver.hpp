@@ -22,7 +22,7 @@ class Convolver {
   void check_shapes() const;
 
   /// Checks the pass with the fusion in `options`, and completes them. Settles each `any`, and `convolution_auto`.
-  void settle(ConvolutionOptions& options);
+  void settle(ConvolutionOptions& options, dnnl_scratchpad_mode_t mode);
 
   /// What `run` takes: the client's tensor, or a stand-in for one with blocks that the engine does not read.
   static View image(Execution& run, const Role& role);
@@ -36,6 +36,8 @@ class Convolver {
   void with_outlines(ConvolutionOptions& options, std::optional<Type> type, Use use) const;
   Layout as_engine_has(const Layout& weights) const;
   bool pack(Desc& weights) const;
+  /// Whether another layout would gain less than a reorder of the weights costs.
+  bool suits_row_major(dnnl_scratchpad_mode_t mode) const;
   Dims unpacked_order() const;
   int reads_axis() const { return 2 * outputs_axis_ + 1 - writes_axis_; }
 

@@ -161,6 +161,20 @@ TEST(DnnlConvolution, PutsChannelsLastUnlessTheOtherImageIsGivenInFloats) {
   EXPECT_EQ(same_size(describe(image, Tag::any), filters, Tag::nchw).src_desc(), describe(image, Tag::nchw));
 }
 
+TEST(DnnlConvolution, SparesAFrameworkTheReordersOfItsRowMajorTensors) {
+  dnnl::primitive_attr framework;
+  framework.set_scratchpad_mode(dnnl::scratchpad_mode::user);
+  const Dims image = {2, 8, 5, 5};
+  const Dims depthwise = {8, 1, 1, 3, 3};
+  const auto floats = same_size(describe(image, Tag::any), depthwise, Tag::any, direct, framework);
+  EXPECT_EQ(floats.src_desc(), describe(image, Tag::nchw));
+  EXPECT_EQ(floats.dst_desc(), describe(image, Tag::nchw));
+  EXPECT_EQ(floats.weights_desc(), describe(depthwise, Tag::goihw));
+  EXPECT_EQ(floats.weights_desc(), same_size(describe(image, Tag::any), depthwise).weights_desc());
+  EXPECT_EQ(same_size(describe(image, Tag::any, DataType::u8), depthwise, Tag::any, direct, framework).src_desc(),
+            describe(image, Tag::nhwc, DataType::u8));
+}
+
 TEST(DnnlConvolution, KeepsTheGroupsAndOutputsOfPlainWeightsTogether) {
   const Desc image = describe({2, 6, 5, 5}, Tag::any);
   const Dims filters = {3, 2, 2, 3, 3};

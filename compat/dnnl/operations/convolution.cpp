@@ -41,7 +41,7 @@ class Convolution final : public ConvolutionOperation {
   Convolution(const void* desc, const Request& request) : ConvolutionOperation(desc, request) {
     options_.lend([&](ConvolutionOptions& options) {
       if (fuses()) fuse(Fusion(*this), options);
-      pass_.settle(options);
+      pass_.settle(options, attr().scratchpad_mode);
     });
     declare_all_but_dst();
     declare(*pass_.roles().dst, *pass_.tensors().dst);
@@ -138,9 +138,9 @@ class SeparableConvolution final : public ConvolutionOperation {
     }
     ConvolutionOptions options[2];
     fuse(Fusion(*this), options);
-    pass_.settle(options[0]);
+    pass_.settle(options[0], attr().scratchpad_mode);
     lay_out_like(second_desc_.dst_desc, desc_.dst_desc);
-    second_.settle(options[1]);
+    second_.settle(options[1], attr().scratchpad_mode);
 
     declare_all_but_dst();
     declare(depthwise_weights, second_desc_.weights_desc);
