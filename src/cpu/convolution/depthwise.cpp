@@ -7,6 +7,7 @@
 #include "cpu/convolution/depthwise_walk.hpp"
 #include "cpu/copy.hpp"
 #include "cpu/kernels.hpp"
+#include "cpu/matrix_pack.hpp"
 
 namespace tenon::cpu {
 namespace {
@@ -25,17 +26,6 @@ const Word* negated(const ChannelValues& zero_points, Range channels, Word* to) 
     to[i] = static_cast<Word>(-static_cast<unsigned>(zero_points[channels.begin + i]));
   }
   return to;
-}
-
-/// Calls `visit(piece, next)` for each index in [begin, end). The last piece is its own `next`.
-template <class PieceAt, class Visit>
-void for_each_piece(int64_t begin, int64_t end, PieceAt piece_at, Visit visit) {
-  DepthwisePiece next = piece_at(begin);
-  for (int64_t i = begin; i < end; ++i) {
-    const DepthwisePiece piece = next;
-    if (i + 1 < end) next = piece_at(i + 1);
-    visit(piece, i + 1 < end ? next : piece);
-  }
 }
 
 /// The sums of a gradient: for each slice and chunk, a row for each tap and input, then one for the bias.
@@ -59,12 +49,11 @@ class GradientSums {
         const auto first_block = [&](int64_t of) { return plan_.blocks.count() * of / chunks_; };
         const Matrix<Word> sums = sums_of(slice, chunk);
         std::fill_n(sums.data, rows_ * sums.row, 0);
-        for_each_piece(
-            first_block(chunk), first_block(chunk + 1), [&](int64_t block) { return plan_.piece(slice, block); },
-            [&](const DepthwisePiece& piece, const DepthwisePiece& next) {
-              walk.read_dst(piece);
-              walk.multiply(piece, next, sums.data, sums.at(rows_ - 1, 0), nullptr);
-            });
+        for (int64_t block = first_block(chunk); block < first_block(chunk + 1); ++block) {
+          const DepthwisePiece piece = plan_.piece(slice, block);
+          walk.read_dst(piece);
+          walk.multiply(piece, sums.data, sums.at(rows_ - 1, 0), nullptr);
+        }
       }
     });
   }
@@ -140,19 +129,24 @@ void convolve_depthwise(const Convolution& convolution, const ConvolutionResult&
   const int threads = threads_for(context, DepthwisePlan::nanoseconds(convolution));
   const DepthwisePlan plan(convolution, result.fits_in_place() && convolution.dst.channel == 1, threads);
   const int64_t blocks = plan.blocks.count();
-  const auto piece_at = [&](int64_t i) {
-    return convolution.src.channel == 1 ? plan.piece(i % plan.slices, i / plan.slices)
-                                        : plan.piece(i / blocks, i % blocks);
-  };
+  // Staged slices of channels-last pixels are thin, and neighbours share pages.
+  const bool slices_first = convolution.src.channel == 1 && !(plan.src_in_place && plan.dst_in_place);
   parallel_for(threads, plan.slices * blocks, [&](int64_t begin, int64_t end) {
     detail::Scratch scratch;
     DepthwiseWalk walk(plan, plan.sum_type == Type::i32 ? kernels().depthwise.integers : kernels().depthwise.floats,
                        scratch);
-    Word* const weights = scratch.take<Word>(plan.weight_rows() * plan.dst_pixel);
+    const int64_t weight_words = plan.weight_rows() * plan.dst_pixel + line_words;
+    Word* const weights = scratch.take<Word>(weight_words);
+    // Idle lanes read the gaps, where a stray subnormal would be slow.
+    if (convolution.groups % plan.vector_groups != 0 ||
+        plan.vector_groups * convolution.outputs < kernels().matrix.lanes)
+      std::fill_n(weights, weight_words, 0);
     Word* const terms = scratch.take<Word>(max(plan.src_pixel, plan.dst_pixel));
     const Word* src_terms = nullptr;
     int64_t staged_group = -1;
-    for_each_piece(begin, end, piece_at, [&](const DepthwisePiece& piece, const DepthwisePiece& next) {
+    for (int64_t i = begin; i < end; ++i) {
+      const DepthwisePiece piece =
+          slices_first ? plan.piece(i % plan.slices, i / plan.slices) : plan.piece(i / blocks, i % blocks);
       const Range channels = plan.outputs_of(piece.groups);
       if (std::exchange(staged_group, piece.groups.begin) != piece.groups.begin) {
         plan.read_weights(piece.groups, weights);
@@ -162,9 +156,9 @@ void convolve_depthwise(const Convolution& convolution, const ConvolutionResult&
         src_terms = negated(zero_points.src, plan.inputs_of(piece.groups), terms);
       }
       Word* const bias = result.start() == nullptr ? nullptr : const_cast<Word*>(result.start()) + channels.begin;
-      walk.multiply(piece, next, weights, bias, src_terms);
+      walk.multiply(piece, weights, bias, src_terms);
       if (!plan.dst_in_place || !result.is_plain()) result.finish(piece.block, channels, walk.dst_of(piece));
-    });
+    }
   });
 }
 

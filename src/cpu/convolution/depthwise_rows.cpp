@@ -1,7 +1,5 @@
 #include "cpu/convolution/depthwise_rows.hpp"
 
-#include "cpu/matrix_pack.hpp"
-
 namespace tenon::cpu {
 namespace {
 
@@ -97,30 +95,6 @@ std::span<const PixelRow> RowList::list(const Box& block, const Box& window, con
 Range positions_in(const Phase& phase, Range range) {
   const auto first_from = [&](int64_t position) { return divide_up(position - phase.first, phase.step); };
   return {first_from(range.begin), first_from(range.begin + range.size) - first_from(range.begin)};
-}
-
-Lookahead lookahead_over(const Image& image, const Box& box, Range channels, int64_t turns) {
-  if (box.count() == 0) return {};
-  AnyMatrix runs = {image.from(box, channels.begin).data, 0, 1, image.type};
-  int64_t count = 1;
-  int64_t length = 1;
-  const auto extend = [&](int64_t size, int64_t stride) {
-    if (size == 1) return;
-    if (count == 1 && stride == length) {
-      length *= size;
-    } else if (count == 1 || stride == count * runs.row) {
-      runs.row = stride / count;
-      count *= size;
-    }
-  };
-  if (image.channel == 1) extend(channels.size, 1);
-  for (int axis = width_axis; axis > 0; --axis) extend(box[axis].size, image.along[axis]);
-  if (image.channel != 1) extend(channels.size, image.channel);
-  extend(box[0].size, image.along[0]);
-  if (length == 1) return {};
-  Lookahead ahead = lookahead_for(runs, count, length);
-  ahead.pace = divide_up(ahead.pace, max(turns, 1));
-  return ahead;
 }
 
 }  // namespace tenon::cpu

@@ -63,7 +63,4 @@ class RowList {
 /// The positions of a phase that lie in `range` of the whole.
 Range positions_in(const Phase& phase, Range range);
 
-/// Fetches these pixels and channels of `image` in `turns` turns, as far as they are evenly spaced runs.
-Lookahead lookahead_over(const Image& image, const Box& box, Range channels, int64_t turns);
-
 }  // namespace tenon::cpu

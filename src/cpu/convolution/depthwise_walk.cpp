@@ -14,7 +14,7 @@ namespace tenon::cpu {
 namespace {
 
 // The weights of a slice stay in L2 beside two pieces.
-constexpr int64_t slice_weight_words = 16 * 1024;
+constexpr int64_t slice_weight_words = 32 * 1024;
 // Both images of a piece, so that it and the next fit a small L2.
 constexpr int64_t piece_words = 48 * 1024;
 // A staged piece takes more channels only while its images stay near L1.
@@ -22,6 +22,10 @@ constexpr int64_t staged_image_words = 4 * 1024;
 // A staged block has this many rows, to make up for those that it shares with its neighbours.
 constexpr int64_t least_staged_rows = 8;
 constexpr int64_t least_block_width = 64;
+// A block that overflows the cache still keeps two tiles.
+constexpr int64_t least_block_pixels = 16;
+// What a vector reads at stride 2. At larger strides, much of `src` may never be read.
+constexpr int64_t most_fetched_bytes = 4 * cache_line;
 // Enough to even out the threads' shares.
 constexpr int64_t pieces_per_thread = 4;
 // Bounds on scratch, for the smallest piece.
@@ -40,8 +44,21 @@ int64_t least_slice(const Convolution& convolution) {
   return round_up(groups, groups_per_vector(convolution));
 }
 
+/// Whether the small form of the kernel takes the taps of this sweep.
+bool is_small(const Sweep& sweep) {
+  const int64_t stride = sweep.stride / std::gcd(sweep.stride, sweep.dilation);
+  return sweep.taps == 1 || (sweep.taps <= most_small_taps && stride <= (sweep.taps == most_small_taps ? 2 : 1));
+}
+
 int64_t pixel_words(int64_t channels) {
   return channels > 4 * line_words ? spread_stride(channels) : round_up(channels, kernels().matrix.lanes);
+}
+
+/// Where the next block starts, if the pixels are dense.
+std::uintptr_t address_after(const Image& image, const Box& box) {
+  int64_t offset = image.along[width_axis];
+  for (int axis = 0; axis < image_axes; ++axis) offset += (box[axis].size - 1) * image.along[axis];
+  return reinterpret_cast<std::uintptr_t>(image.data) + offset * word_bytes;
 }
 
 void copy_pixels(const Box& box, int64_t channels, const Image& from, const Image& to) {
@@ -77,6 +94,8 @@ DepthwisePlan::DepthwisePlan(const Convolution& given, bool uses_dst, int thread
       sum_type(is_byte(convolution.src.type) ? Type::i32 : Type::f32),
       src_in_place(has_word_channels(convolution.src)),
       dst_in_place(uses_dst),
+      has_few_lines(convolution.inputs == 1 && convolution.outputs == 1 &&
+                    RowList::room(convolution, single_pixel, 1) <= most_small_taps),
       vector_groups(groups_per_vector(convolution)) {
   const Box all = convolution.all_writes();
   int64_t most = slice_weight_words / (weight_rows() * convolution.outputs);
@@ -89,13 +108,20 @@ DepthwisePlan::DepthwisePlan(const Convolution& given, bool uses_dst, int thread
   src_pixel = pixel_words(slice_groups * convolution.inputs);
   dst_pixel = pixel_words(slice_groups * convolution.outputs);
 
+  const auto fetched = [&](const Image& image, int64_t channels, int64_t pixels) {
+    const bool dense = slices == 1 && image.along[width_axis] == convolution.groups * channels;
+    return dense ? min(divide_up(vector_groups * channels * word_bytes * pixels, all.count()), most_fetched_bytes) : 0;
+  };
+  if (src_in_place) src_fetched = fetched(convolution.src, convolution.inputs, convolution.all_reads().count());
+  if (dst_in_place) dst_fetched = fetched(convolution.dst, convolution.outputs, all.count());
+
   const int64_t most_pixels = all.count() / (threads > 1 ? divide_up(threads * pieces_per_thread, slices) : 1);
   const int64_t rows = src_in_place ? 1 : least_staged_rows;
   blocks = BoxGrid(all, {1, rows, rows, least_block_width}, [&](const Box& block) {
     const int64_t words = largest_window(convolution, block).count() * src_pixel + block.count() * dst_pixel;
     return block.count() <= most_pixels && RowList::room(convolution, block, convolution.inputs) <= most_weight_rows &&
            (words <= (block[0].size > 1 && !src_in_place ? 2 * staged_image_words : piece_words) ||
-            (block.count() <= 2 * int64_t{depthwise_tile_positions} && (src_in_place || words <= most_window_words)));
+            (block.count() <= least_block_pixels && (src_in_place || words <= most_window_words)));
   });
 }
 
@@ -119,7 +145,7 @@ void DepthwisePlan::write_weights(Range groups, const Word* from) const {
   move_weights(*this, groups, const_cast<Word*>(from), true);
 }
 
-DepthwiseWalk::DepthwiseWalk(const DepthwisePlan& plan, DepthwiseKernels::Kernel kernel, detail::Scratch& scratch)
+DepthwiseWalk::DepthwiseWalk(const DepthwisePlan& plan, const DepthwiseKernels::Forms& kernel, detail::Scratch& scratch)
     : plan_(plan),
       convolution_(plan.convolution),
       kernel_(kernel),
@@ -154,61 +180,57 @@ Image DepthwiseWalk::read_src(const Box& window, Range channels, const Word* ter
   return staged;
 }
 
-void DepthwiseWalk::multiply(const DepthwisePiece& piece, const DepthwisePiece& next, Word* weights, Word* bias,
-                             const Word* src_terms) {
+void DepthwiseWalk::multiply(const DepthwisePiece& piece, Word* weights, Word* bias, const Word* src_terms) {
   const Box window = window_of(convolution_, piece.block);
   const Image src = read_src(window, plan_.inputs_of(piece.groups), src_terms);
   const Image dst = dst_of(piece);
   const std::span rows = rows_.list(piece.block, window, src, dst, plan_.dst_pixel);
+  FetchedAhead ahead = {address_after(src, window), address_after(dst, piece.block), plan_.src_fetched,
+                        plan_.dst_fetched};
 
-  const Range width = piece.block[width_axis];
-  const int64_t tiles = std::ssize(rows) * divide_up(width.size, depthwise_tile_positions) *
-                        divide_up(piece.groups.size, plan_.vector_groups);
-  Lookahead lookaheads[2];
-  if (&next != &piece) {
-    lookaheads[0] =
-        lookahead_over(convolution_.src, window_of(convolution_, next.block), plan_.inputs_of(next.groups), tiles);
-    lookaheads[1] = lookahead_over(convolution_.dst, next.block, plan_.outputs_of(next.groups), tiles);
-  }
-
-  const DepthwiseBlock whole = {.rows = rows.data(),
-                                .rows_end = rows.data() + rows.size(),
-                                .runs = runs_,
-                                .groups = piece.groups.size,
-                                .vector_groups = plan_.vector_groups,
-                                .inputs = convolution_.inputs,
-                                .outputs = convolution_.outputs,
-                                .src = static_cast<const Word*>(src.data),
-                                .src_column = src.along[width_axis],
-                                .weights = weights,
-                                .weights_tap = convolution_.inputs * plan_.dst_pixel,
-                                .dst = static_cast<Word*>(dst.data),
-                                .dst_position = dst.along[width_axis],
-                                .bias = bias,
-                                .lookaheads = lookaheads};
   const Sweep& sweep = convolution_.sweeps[width_axis];
+  const Range width = piece.block[width_axis];
   const int64_t phases = count_phases(sweep, convolution_.transposed);
+  const int64_t tap_words = convolution_.inputs * plan_.dst_pixel;
   for (int64_t i = 0; i < min(phases, width.size); ++i) {
     const Phase phase = phase_of(sweep, convolution_.transposed, (width.begin + i) % phases);
-    DepthwiseBlock part = whole;
-    part.dst += i * whole.dst_position;
-    part.dst_position *= phase.step;
-    part.weights += phase.first_tap * whole.weights_tap;
-    part.weights_tap *= phase.tap_step;
-    sweep_phase(part, phase, positions_in(phase, width), window[width_axis]);
+    const auto sweep_groups = [&](Range groups, bool small) {
+      if (groups.size == 0) return;
+      const int64_t channel = plan_.outputs_of(groups).begin;
+      sweep_phase({.rows = rows.data(),
+                   .rows_end = rows.data() + rows.size(),
+                   .runs = runs_,
+                   .groups = groups.size,
+                   .vector_groups = plan_.vector_groups,
+                   .inputs = convolution_.inputs,
+                   .outputs = convolution_.outputs,
+                   .src = static_cast<const Word*>(src.data) + plan_.inputs_of(groups).begin,
+                   .src_column = src.along[width_axis],
+                   .weights = weights + phase.first_tap * tap_words + channel,
+                   .weights_tap = phase.tap_step * tap_words,
+                   .dst = static_cast<Word*>(dst.data) + i * dst.along[width_axis] + channel,
+                   .dst_position = phase.step * dst.along[width_axis],
+                   .bias = bias == nullptr ? nullptr : bias + channel,
+                   .ahead = &ahead},
+                  phase.sweep, positions_in(phase, width), window[width_axis].begin, small);
+    };
+    const int64_t whole = piece.groups.size / plan_.vector_groups * plan_.vector_groups;
+    const int64_t small_groups = plan_.has_few_lines && is_small(phase.sweep) ? whole : 0;
+    sweep_groups({0, small_groups}, true);
+    sweep_groups({small_groups, piece.groups.size - small_groups}, false);
   }
 }
 
 // Positions `position_step` apart and taps `tap_step` apart both read columns that are `column_step` apart.
-void DepthwiseWalk::sweep_phase(const DepthwiseBlock& whole, const Phase& phase, Range positions, Range window) const {
-  const Sweep& sweep = phase.sweep;
+void DepthwiseWalk::sweep_phase(const DepthwiseBlock& whole, const Sweep& sweep, Range positions, int64_t origin,
+                                bool small) const {
   const int64_t common = std::gcd(sweep.stride, sweep.dilation);
-  const bool slides = sweep.taps > 1 && sweep.writes / least_sliding_positions >= sweep.dilation / common;
+  const bool slides = sweep.taps > 1 && (small || sweep.writes / least_sliding_positions >= sweep.dilation / common);
   const int64_t position_step = slides ? sweep.dilation / common : 1;
-  const int64_t tap_step = slides ? sweep.stride / common : sweep.taps;
-  const int64_t column_step = position_step * sweep.stride;
-
+  const int64_t tap_step = small ? 1 : slides ? sweep.stride / common : sweep.taps;
   DepthwiseBlock block = whole;
+  block.stride = small && sweep.taps > 1 ? sweep.stride / common : 1;
+  const int64_t column_step = position_step * sweep.stride / block.stride;
   block.src_column *= column_step;
   block.weights_tap *= tap_step;
   block.dst_position *= position_step;
@@ -219,13 +241,16 @@ void DepthwiseWalk::sweep_phase(const DepthwiseBlock& whole, const Phase& phase,
       for (int64_t tap = first_tap, taps = 0; tap < sweep.taps; tap += taps * tap_step) {
         taps = even_block(divide_up(sweep.taps - tap, tap_step), most_run_taps, 1);
         const int64_t column = (positions.begin + first) * sweep.stride + tap * sweep.dilation - sweep.padding;
-        const Range inside = positions_inside(
-            {.reads = sweep.reads, .writes = block.positions + taps - 1, .stride = column_step, .padding = -column}, 0);
+        const Range inside = positions_inside({.reads = sweep.reads,
+                                               .writes = (block.positions - 1) * block.stride + taps,
+                                               .stride = column_step,
+                                               .padding = -column},
+                                              0);
         if (inside.size == 0) continue;
-        *block.runs_end++ = {taps, (column - window.begin) * whole.src_column, tap * whole.weights_tap, inside, 0};
+        *block.runs_end++ = {taps, (column - origin) * whole.src_column, tap * whole.weights_tap, inside, 0};
       }
     }
-    kernel_(block);
+    (small ? kernel_.small : kernel_.any)(block);
   }
 }
 

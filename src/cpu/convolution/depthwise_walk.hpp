@@ -37,36 +37,41 @@ struct DepthwisePlan {
   Type sum_type;
   bool src_in_place;
   bool dst_in_place;
+  /// Whether groups of one channel have few enough lines for the small form of the kernel.
+  bool has_few_lines;
   int64_t vector_groups;
   int64_t slice_groups;
   int64_t slices;
   /// The words from one staged pixel to the next.
   int64_t src_pixel;
   int64_t dst_pixel;
+  /// The steps of `FetchedAhead`.
+  int64_t src_fetched = 0;
+  int64_t dst_fetched = 0;
   BoxGrid blocks;
 };
 
 /// One thread's buffers, and its calls of the kernel.
 class DepthwiseWalk {
  public:
-  DepthwiseWalk(const DepthwisePlan& plan, DepthwiseKernels::Kernel kernel, detail::Scratch& scratch);
+  DepthwiseWalk(const DepthwisePlan& plan, const DepthwiseKernels::Forms& kernel, detail::Scratch& scratch);
 
   /// Where the kernel has the piece of `dst`: in place, or in a buffer that is neither read nor written here.
   Image dst_of(const DepthwisePiece& piece) const;
   /// Fills that buffer.
   void read_dst(const DepthwisePiece& piece) const;
 
-  /// Runs the kernel on `piece`, while it fetches `next`. `src_terms` is added to each pixel of `src`, unless null.
-  void multiply(const DepthwisePiece& piece, const DepthwisePiece& next, Word* weights, Word* bias,
-                const Word* src_terms);
+  /// Runs the kernel on `piece`. `src_terms` is added to each pixel of `src`, unless it is null.
+  void multiply(const DepthwisePiece& piece, Word* weights, Word* bias, const Word* src_terms);
 
  private:
   Image read_src(const Box& window, Range channels, const Word* terms) const;
-  void sweep_phase(const DepthwiseBlock& whole, const Phase& phase, Range positions, Range window) const;
+  /// `whole` starts at the first of `positions`, and at column `origin` of `src`.
+  void sweep_phase(const DepthwiseBlock& whole, const Sweep& sweep, Range positions, int64_t origin, bool small) const;
 
   const DepthwisePlan& plan_;
   const Convolution& convolution_;
-  DepthwiseKernels::Kernel kernel_;
+  const DepthwiseKernels::Forms& kernel_;
   RowList rows_;
   TapRun* runs_;
   Word* src_ = nullptr;

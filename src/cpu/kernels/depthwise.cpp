@@ -1,15 +1,27 @@
-// The kernels of `DepthwiseBlock`. A tile is one vector of channels at a strip of positions. It loads each column once
-// for all the taps of a run, and skips those in the padding.
+// The general form of `DepthwiseBlock`. A tile is one vector of channels at a strip of positions. It loads each column
+// once for all the taps of a run, and skips those in the padding.
 
 #include "cpu/kernels/depthwise.hpp"
 
 #include "cpu/kernels/depthwise_planar.hpp"
+#include "cpu/kernels/depthwise_small.hpp"
 #include "cpu/simd/permute.hpp"
 
 namespace tenon::cpu::TENON_TARGET {
 namespace {
 
-constexpr int tile_positions = depthwise_tile_positions;
+// Enough sums to hide the latency of a multiply-add.
+constexpr int tile_positions = 8;
+// The columns that exist for most tiles, even at the ends of a row. A copy of the forward loop does not test for them.
+constexpr unsigned usual_columns = (1U << (tile_positions - 1)) - 2;
+
+TENON_INLINE void fetch_bytes(std::uintptr_t& from, int64_t bytes) {
+#pragma GCC unroll 1
+  for (std::uintptr_t line = from; line < from + bytes; line += line_bytes) {
+    __builtin_prefetch(reinterpret_cast<const void*>(line));
+  }
+  from += bytes;
+}
 
 // Each of these gives every lane of a vector of `groups` its own group's input.
 
@@ -45,24 +57,13 @@ struct AnyGroups {
   I32 source = {};
 };
 
-TENON_INLINE void add_product(F32& sum, F32 a, F32 b) { multiply_add(sum, a, b); }
-TENON_INLINE void add_product(U32& sum, U32 a, U32 b) { sum += a * b; }
-
-/// A tile's place: the arrays of a block, from its first position and its first channel.
-struct Corner {
-  const Word* src;
-  Word* weights;
-  Word* dst;
-  Word* bias;
-};
-
 /// Calls `multiply(x, position, tap)` with the input of each tap of each position, where it exists.
 template <int positions, int taps, class Lanes, class Multiply>
 TENON_INLINE void slide(const Lanes& groups, const Word* src, int64_t step, unsigned mask, Multiply multiply) {
   TENON_UNROLL
   for (int column = 0; column < positions + taps - 1; ++column, src += step) {
     conceal(src);
-    if (__builtin_expect((mask >> column & 1) == 0, 0)) continue;
+    if (__builtin_expect((mask & 1U << column) == 0, 0)) continue;
     const I32 x = groups.input(src);
     TENON_UNROLL
     for (int tap = 0; tap < taps; ++tap) {
@@ -71,19 +72,23 @@ TENON_INLINE void slide(const Lanes& groups, const Word* src, int64_t step, unsi
   }
 }
 
-/// Calls `visit(taps, src, weights, mask)` for each run of each line of `row`, with its taps as a constant.
-template <class Visit>
+/// Calls `visit(taps, src, weights, mask)` for each run of each line of `row`, with its taps as a constant. Where the
+/// mask has all the bits of `usual`, the compiler knows it.
+template <unsigned usual, class Visit>
 TENON_INLINE void for_each_line(const DepthwiseBlock& block, const PixelRow& row, const Corner& at, Visit visit) {
   for (const TapRun* run = block.runs; run < block.runs_end; ++run) {
     with_constant<most_run_taps>(run->taps, [&](auto taps) TENON_LAMBDA {
       const Word* const src = at.src + run->src;
       Word* const weights = at.weights + run->weights;
-#pragma GCC unroll 1
-      for (const TapLine* line = row.lines; line < row.lines_end; ++line) {
+      const auto visit_lines = [&](unsigned known) TENON_LAMBDA {
         unsigned mask = run->mask;
-        conceal(mask);
-        visit(taps, src + line->src, weights + line->weights, mask);
-      }
+#pragma GCC unroll 1
+        for (const TapLine* line = row.lines; line < row.lines_end; ++line) {
+          conceal(mask);
+          visit(taps, src + line->src, weights + line->weights, mask | known);
+        }
+      };
+      (run->mask & usual) == usual ? visit_lines(usual) : visit_lines(0);
     });
   }
 }
@@ -92,18 +97,19 @@ template <class V, class Lanes>
 TENON_INLINE void forward_tile(const DepthwiseBlock& block, const Lanes& groups, const PixelRow& row, const Corner& at,
                                int64_t positions) {
   V sums[tile_positions];
-  const V bias = at.bias == nullptr ? V{} : bits_as<V>(load_raw(at.bias, groups.extent));
+  const V bias = at.bias == nullptr ? V{} : bits_as<V>(load_raw(at.bias, Whole{}));
   TENON_UNROLL
   for (V& sum : sums) sum = bias;
-  for_each_line(block, row, at, [&](auto constant, const Word* src, const Word* weights, unsigned mask) TENON_LAMBDA {
-    constexpr int taps = decltype(constant)::value;
-    V factors[taps];
-    TENON_UNROLL
-    for (int k = 0; k < taps; ++k) factors[k] = bits_as<V>(load_raw(weights + k * block.weights_tap, groups.extent));
-    slide<tile_positions, taps>(groups, src, block.src_column, mask, [&](I32 x, int position, int tap) TENON_LAMBDA {
-      add_product(sums[position], bits_as<V>(x), factors[tap]);
-    });
-  });
+  for_each_line<usual_columns>(
+      block, row, at, [&](auto constant, const Word* src, const Word* weights, unsigned mask) TENON_LAMBDA {
+        constexpr int taps = decltype(constant)::value;
+        V factors[taps];
+        TENON_UNROLL
+        for (int k = 0; k < taps; ++k) factors[k] = bits_as<V>(load_raw(weights + k * block.weights_tap, Whole{}));
+        slide<tile_positions, taps>(groups, src, block.src_column, mask,
+                                    [&](I32 x, int position, int tap)
+                                        TENON_LAMBDA { add_product(sums[position], bits_as<V>(x), factors[tap]); });
+      });
   Word* dst = at.dst + row.dst;
   TENON_UNROLL
   for (int position = 0; position < tile_positions; ++position, dst += block.dst_position) {
@@ -117,9 +123,6 @@ TENON_INLINE void forward_tile(const DepthwiseBlock& block, const Lanes& groups,
 template <int positions, class Lanes>
 TENON_INLINE void gradient_tile(const DepthwiseBlock& block, const Lanes& groups, const PixelRow& row,
                                 const Corner& at) {
-  const auto add_to = [&](Word* to, F32 sum) TENON_LAMBDA {
-    store_raw(to, bits_as<I32>(bits_as<F32>(load_raw(to, groups.extent)) + sum), groups.extent);
-  };
   F32 factors[positions];
   F32 total = {};
   const Word* dst = at.dst + row.dst;
@@ -128,31 +131,31 @@ TENON_INLINE void gradient_tile(const DepthwiseBlock& block, const Lanes& groups
     total += factor = bits_as<F32>(load_raw(dst, groups.extent));
     conceal(dst += block.dst_position);
   }
-  add_to(at.bias, total);
-  for_each_line(block, row, at, [&](auto constant, const Word* src, Word* weights, unsigned mask) TENON_LAMBDA {
+  add_to(at.bias, total, groups.extent);
+  for_each_line<0>(block, row, at, [&](auto constant, const Word* src, Word* weights, unsigned mask) TENON_LAMBDA {
     constexpr int taps = decltype(constant)::value;
     F32 sums[taps] = {};
     slide<positions, taps>(groups, src, block.src_column, mask, [&](I32 x, int position, int tap) TENON_LAMBDA {
       multiply_add(sums[tap], bits_as<F32>(x), factors[position]);
     });
     TENON_UNROLL
-    for (int k = 0; k < taps; ++k) add_to(weights + k * block.weights_tap, sums[k]);
+    for (int k = 0; k < taps; ++k) add_to(weights + k * block.weights_tap, sums[k], groups.extent);
   });
 }
 
 /// Calls `tile(groups, row, corner)` for each vector and row of a strip. Rows are innermost, since they share lines.
 template <class Lanes, class Tile>
-TENON_INLINE void for_each_tile(const DepthwiseBlock& block, const Lanes& given, Range range, int64_t position,
+TENON_INLINE void for_each_tile(const DepthwiseBlock& block, const Lanes& given, Range range, Range positions,
                                 Tile tile) {
   const Lanes groups = given;
   for (int64_t group = range.begin; group < range.begin + range.size; group += block.vector_groups) {
     const int64_t channel = group * block.outputs;
-    const Corner at = {block.src + (position * block.src_column + group * block.inputs), block.weights + channel,
-                       block.dst + (position * block.dst_position + channel),
+    const Corner at = {block.src + (positions.begin * block.src_column + group * block.inputs), block.weights + channel,
+                       block.dst + (positions.begin * block.dst_position + channel),
                        block.bias == nullptr ? nullptr : block.bias + channel};
     for (const PixelRow* row = block.rows; row < block.rows_end; ++row) {
-      fetch(block.lookaheads);
-      fetch(block.lookaheads + 1);
+      fetch_bytes(block.ahead->src, positions.size * block.ahead->src_step);
+      fetch_bytes(block.ahead->dst, positions.size * block.ahead->dst_step);
       tile(groups, *row, at);
     }
   }
@@ -162,7 +165,7 @@ template <class V>
 struct Forward {
   template <class Lanes>
   [[gnu::noinline]] static void strip(const DepthwiseBlock block, const Lanes& given, Range range, Range positions) {
-    for_each_tile(block, given, range, positions.begin,
+    for_each_tile(block, given, range, positions,
                   [&](const Lanes& groups, const PixelRow& row, const Corner& at)
                       TENON_LAMBDA { forward_tile<V>(block, groups, row, at, positions.size); });
   }
@@ -172,7 +175,7 @@ struct Gradient {
   template <int positions, class Lanes>
   [[gnu::noinline]] static void exact_strip(const DepthwiseBlock block, const Lanes& given, Range range,
                                             int64_t first) {
-    for_each_tile(block, given, range, first,
+    for_each_tile(block, given, range, {first, positions},
                   [&](const Lanes& groups, const PixelRow& row, const Corner& at)
                       TENON_LAMBDA { gradient_tile<positions>(block, groups, row, at); });
   }
@@ -225,9 +228,9 @@ void sweep(const DepthwiseBlock& block) {
 }  // namespace
 
 extern constinit const DepthwiseKernels depthwise_kernels{
-    .floats = sweep<Forward<F32>>,
-    .integers = sweep<Forward<U32>>,
-    .gradient = sweep<Gradient>,
+    .floats = {sweep<Forward<F32>>, sweep_small<SmallForward<F32>, sweep<Forward<F32>>>},
+    .integers = {sweep<Forward<U32>>, sweep_small<SmallForward<U32>, sweep<Forward<U32>>>},
+    .gradient = {sweep<Gradient>, sweep_small<SmallGradient, sweep<Gradient>>},
     .planar = multiply_planar,
 };
 

@@ -21,6 +21,8 @@ struct PixelRow {
 
 /// The most taps in a `TapRun`: their weights stay in registers.
 inline constexpr int most_run_taps = 4;
+/// A small filter stays in registers whole. It has at most this many lines, and as many taps in each.
+inline constexpr int most_small_taps = 3;
 
 /// Taps of a line that share their loads: tap k of position p reads column p + k.
 struct TapRun {
@@ -31,16 +33,26 @@ struct TapRun {
   unsigned mask;    ///< For the kernel's use.
 };
 
+/// Memory that the next block will use, which the kernel fetches in order: a step for each vector of `dst`.
+struct FetchedAhead {
+  std::uintptr_t src;
+  std::uintptr_t dst;
+  int64_t src_step;  ///< In bytes.
+  int64_t dst_step;
+};
+
 /// dst[row, position, channel] = bias[channel] + the sum over the runs, the row's lines and the taps of src * weights
 ///
 /// Each lane is a channel of `dst`, and a vector holds whole groups. Channels are contiguous in all four arrays, and a
 /// line starts at one input of the first group. For a gradient, `dst` is read and is added into `weights` and `bias`.
+/// Otherwise those two are read in whole vectors.
 struct DepthwiseBlock {
   const PixelRow* rows;
   const PixelRow* rows_end;
   TapRun* runs;
   TapRun* runs_end;
   int64_t positions;
+  int64_t stride = 1;  ///< Or 2, for `most_small_taps` taps: tap k of position p then reads column 2 * p + k.
   int64_t groups;
   int64_t vector_groups;  ///< Their outputs fit a vector, and so do the first inputs of all.
   int64_t inputs;
@@ -51,12 +63,9 @@ struct DepthwiseBlock {
   int64_t weights_tap;
   Word* dst;
   int64_t dst_position;
-  Word* bias;             ///< May be null.
-  Lookahead* lookaheads;  ///< Two, each fetched a turn for each tile.
+  Word* bias;  ///< May be null.
+  FetchedAhead* ahead;
 };
-
-/// The positions of a tile: enough sums to hide the latency of a multiply-add.
-inline constexpr int depthwise_tile_positions = 8;
 
 /// dst[row, output, position] = bias[output] + the sum over the row's lines, the taps and the inputs of src * weights
 ///
@@ -78,11 +87,16 @@ struct PlanarBlock {
 };
 
 struct DepthwiseKernels {
-  using Kernel = void (*)(const DepthwiseBlock&);
+  struct Forms {
+    void (*any)(const DepthwiseBlock&);
+    /// For whole vectors of groups of one channel, and a filter of at most `most_small_taps` each way, which is one
+    /// run. It may have a `stride`.
+    void (*small)(const DepthwiseBlock&);
+  };
 
-  Kernel floats;
-  Kernel integers;  ///< Of i32, which wrap.
-  Kernel gradient;
+  Forms floats;
+  Forms integers;  ///< Of i32, which wrap.
+  Forms gradient;
   void (*planar)(const PlanarBlock&);
 };
 

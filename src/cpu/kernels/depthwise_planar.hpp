@@ -2,8 +2,7 @@
 
 // The kernel of `PlanarBlock`: a tile is a few outputs by a few vectors of positions.
 
-#include "cpu/kernels/depthwise.hpp"
-#include "cpu/kernels/matrix_strip.hpp"
+#include "cpu/kernels/depthwise_common.hpp"
 
 namespace tenon::cpu::TENON_TARGET {
 
@@ -44,9 +43,6 @@ template <int outputs, int vectors>
     for (int v = 0; v < vectors; ++v) store(dst + v * lanes, sums[o][v]);
   }
 }
-
-/// The size of the first of the fewest even parts of `count`, each `most` at most.
-TENON_INLINE int64_t even_part(int64_t count, int64_t most) { return divide_up(count, divide_up(count, most)); }
 
 inline void multiply_planar(const PlanarBlock& block) {
   for (const PixelRow* row = block.rows; row < block.rows_end; ++row) {
