@@ -1,4 +1,5 @@
 #include <cmath>
+#include <random>
 
 #include "checks/convolution.hpp"
 #include "framework/property.hpp"
@@ -31,10 +32,10 @@ bool uses_winograd(const Layer& layer) {
 
 /// Any padding, groups and strides, in two dimensions or in three with one tap along the first.
 Layer draw_winograd_layer(Draw& draw) {
-  const auto channels = [&] { return draw.one_of<int64_t>({1, draw.integer(1, 20), draw.integer(1, 80)}); };
+  const auto channels = [&] { return draw.one_of<int64_t>({1, 8, 16, draw.integer(1, 20), draw.integer(1, 80)}); };
   const int64_t inputs = channels();
   const int64_t outputs = channels();
-  const int64_t groups = inputs * outputs > 500 ? 1 : draw.one_of({1, 1, 2, 3});
+  const int64_t groups = inputs * outputs > 500 ? 1 : draw.one_of({1, 1, 2, 5});
   Dims wide = {draw.integer(1, 2), groups * inputs};
   Dims weights = {groups * outputs, inputs};
   ConvolutionGeometry geometry = {.groups = groups};
@@ -85,6 +86,7 @@ TEST(Winograd, SpansSeveralBlocksOfEveryKind) {
                         same_layer({1, 70, 14, 14}, 70, last),   // The same with more.
                         same_layer({1, 134, 38, 38}, 2, last),   // Of inputs, then outputs, with shared weights.
                         same_layer({27, 6, 7, 6}, 36, last, 2),  // Of images.
+                        same_layer({2, 40, 7, 9}, 80, last, 5),  // Of narrow groups.
                         same_layer({1, 3, 6, 230}, 17, last),    // Within a row of tiles.
                         same_layer({1, 70, 4, 3}, 40, last)}) {  // Of small tiles.
       layer.packs = last;
@@ -110,8 +112,9 @@ TEST(Winograd, ANanOrInfinityInAnImageReachesOnlyTheOutputsThatReadIt) {
 
 TEST(Winograd, ANanOrInfinityInTheWeightsGivesWhatTheDirectSumDoes) {
   for (const double spoiler : {NAN, INFINITY, -INFINITY}) {
-    for (const Dims& src : {Dims{2, 5, 14, 11}, Dims{1, 70, 4, 3}}) {
-      const Layer layer = same_layer(src, 40, spoiler > 0);
+    const bool last = spoiler > 0;
+    for (const Layer& layer : {same_layer({2, 5, 14, 11}, 40, last), same_layer({1, 70, 4, 3}, 40, last),
+                               same_layer({1, 48, 9, 9}, 48, last, 3)}) {
       Array weights = layer.values(layer.weights, 2);
       weights[{3, 4, 0, 2}] = weights[{37, 1, 1, 1}] = spoiler;
       EXPECT_NO_THROW(check_forward(layer, layer.values(layer.src, 1), weights));
@@ -129,13 +132,19 @@ TEST(Winograd, AResultStaysFiniteWhereOnlyTheTransformsOverflow) {
   EXPECT_NO_THROW(require_close("dst", dst.read(), src.read(), 3e-5 * 0x1p127));
 }
 
+/// Normally distributed floats, or their magnitudes.
+Array normal_values(const Dims& shape, bool positive, unsigned seed) {
+  std::mt19937 generator(seed);
+  std::normal_distribution<float> normal;
+  Array array(shape, 0.0);
+  for (double& value : array.values) value = positive ? std::abs(normal(generator)) : normal(generator);
+  return array;
+}
+
 /// The largest error of the forward pass, over the largest output.
-double relative_error(const Layer& layer, bool positive) {
-  Array src = layer.values(layer.src, 1);
-  Array weights = layer.values(layer.weights, 2);
-  for (Array* factor : {&src, &weights}) {
-    for (double& value : factor->values) value = positive ? std::abs(value) : value;
-  }
+double relative_error(const Layer& layer, bool positive_src, bool positive_weights) {
+  const Array src = normal_values(layer.src.shape(), positive_src, 1);
+  const Array weights = normal_values(layer.weights.shape(), positive_weights, 2);
   const GuardedTensor x(layer.src, src), w(layer.weights, weights), y(layer.dst);
   convolution(x, w, layer.geometry, y, {.algorithm = layer.algorithm});
   Array expected(layer.dst.shape(), 0.0);
@@ -151,9 +160,10 @@ double relative_error(const Layer& layer, bool positive) {
 }
 
 TEST(Winograd, ErrsByAtMostItsShareOfTheLargestOutput) {
-  for (const bool positive : {false, true}) {
-    for (const Dims& src : {Dims{1, 3, 16, 16}, Dims{1, 128, 40, 40}, Dims{1, 2048, 8, 8}, Dims{1, 2048, 4, 4}}) {
-      EXPECT_LE(relative_error(same_layer(src, 16, true), positive), 3e-5) << src << positive;
+  for (const int positive : {0, 1, 2}) {
+    for (const Dims& src : {Dims{1, 3, 16, 16}, Dims{1, 128, 40, 40}, Dims{1, 2048, 10, 10}, Dims{1, 2048, 4, 4}}) {
+      EXPECT_LE(relative_error(same_layer(src, 16, true), positive >= 1, positive >= 2), 3e-5)
+          << src << " with " << positive << " positive factors";
     }
   }
 }

@@ -79,26 +79,29 @@ class FetchQueue {
     });
   }
 
-  /// Has `sum` fetch it all, over this many turns of the micro-kernel.
-  void serve(PairSum& sum, int64_t turns) {
-    if (count_ == 0) return;
+  /// Spreads it over this many turns of a kernel.
+  void pace(int64_t turns) {
     for (Lookahead& ahead : std::span(queue_, count_)) ahead.pace = divide_up(lines_, turns);
-    sum.lookahead = queue_;
-    sum.last_lookahead = queue_ + count_ - 1;
   }
+
+  /// Both are null when all is fetched.
+  Lookahead* first() {
+    while (done_ < count_ && queue_[done_].runs <= 0) ++done_;
+    return done_ < count_ ? queue_ + done_ : nullptr;
+  }
+  Lookahead* last() { return done_ < count_ ? queue_ + count_ - 1 : nullptr; }
 
  private:
   static constexpr int capacity = 16;
 
   Lookahead queue_[capacity];
   int count_ = 0;
+  int done_ = 0;
   int64_t lines_ = 0;
 };
 
-/// The products of a block of tiles and a block of weights.
-struct Turn {
-  Box block;
-  FilterBlock weights;
+/// A piece, and its place in a thread's walk.
+struct Turn : WinogradPiece {
   bool starts_block;
   bool first_span;  ///< Whether it transforms its inputs, which later spans reuse.
 };
@@ -117,7 +120,7 @@ class WinogradWalk {
         filters_(convolution, plan, scratch_),
         inputs_(convolution, plan, largest, scratch_),
         outputs_(convolution, plan, result, filters_.panels(), largest, scratch_) {
-    take_points(largest.count());
+    take_points(round_up(largest.count(), plan.bundle > 1 ? bundle_tiles : 1));
     if (plan.shares_filters) return;
     own_ = {nullptr, spread_stride(plan.chunk_inputs * plan.span_outputs), plan.chunk_inputs * matrix_.tile.columns};
     own_.data = scratch_.take<float>(plan.points * own_.point);
@@ -130,18 +133,19 @@ class WinogradWalk {
     bool starts_block = true;
     for (int64_t panel = panels.begin, end = panels.begin + panels.size; panel < end;) {
       const int64_t count = min(end - panel, per_group - panel % per_group);
+      const int64_t groups = min(plan_.bundle, end - panel);
       const Range outputs = Range{0, convolution_.outputs}.part(panel % per_group * width, count * width);
       for (int64_t output = 0; output < outputs.size; output += plan_.span_outputs) {
         for (int64_t input = 0; input < convolution_.inputs; input += plan_.chunk_inputs) {
           const FilterBlock weights = {panel / per_group, outputs.part(output, plan_.span_outputs),
                                        Range{0, convolution_.inputs}.part(input, plan_.chunk_inputs),
                                        convolution_.all_taps()};
-          const Turn turn = {block, weights, std::exchange(starts_block, false), output == 0};
+          const Turn turn = {{block, weights, groups}, std::exchange(starts_block, false), output == 0};
           if (waiting_) run(*waiting_, &turn);
           waiting_ = turn;
         }
       }
-      panel += count;
+      panel += groups * count;
     }
   }
 
@@ -151,9 +155,9 @@ class WinogradWalk {
 
  private:
   void take_points(int64_t tiles) {
-    const int64_t depth = round_up(plan_.chunk_inputs, matrix_.lanes);
+    const int64_t depth = round_up(plan_.bundle * plan_.chunk_inputs, matrix_.lanes);
     const int64_t chunks = divide_up(convolution_.inputs, plan_.chunk_inputs);
-    const int64_t span = plan_.span_outputs;
+    const int64_t span = plan_.bundle * plan_.span_outputs;
     if (chunks == 1 && convolution_.outputs <= span) {
       // Each point is read once, so its sums can take the place of the point before it, which is still in the cache.
       const int64_t point = spread_stride(tiles * max(depth, span));
@@ -173,15 +177,15 @@ class WinogradWalk {
     const PointPanels b = plan_.shares_filters ? shared_.at(weights) : own_;
     const bool last = weights.inputs.begin + weights.inputs.size == convolution_.inputs;
     if (turn.starts_block) needed_.list(turn.block, {points_.column * word_bytes, sums_.column});
-    if (turn.first_span) inputs_.transform(inputs_.part(turn.block, weights), turn.block, a);
+    if (turn.first_span) inputs_.transform(turn, a);
     if (!plan_.shares_filters) filters_.transform(weights, b);
 
     FetchQueue queue;
     if (next != nullptr && !plan_.shares_filters) queue.add(filters_.panels().lookahead(next->weights));
-    if (next != nullptr && next->first_span) queue.add(inputs_.part(next->block, next->weights));
-    if (last) queue.add(outputs_.part(turn.block, weights));
-    multiply(turn, a, b, queue);
-    if (last) outputs_.write(turn.block, weights, sums_);
+    if (next != nullptr && next->first_span) queue.add(inputs_.part(*next));
+    if (last) queue.add(outputs_.part(turn));
+    plan_.bundle > 1 ? multiply_bundle(turn, a, b, queue) : multiply(turn, a, b, queue);
+    if (last) outputs_.write(turn, sums_);
   }
 
   void multiply(const Turn& turn, Matrix<float> a, PointPanels b, FetchQueue& queue) const {
@@ -196,7 +200,7 @@ class WinogradWalk {
                    .accumulate = turn.weights.inputs.begin > 0};
     const int64_t tiles =
         divide_up(turn.block.count(), matrix_.tile.rows) * divide_up(sum.columns, matrix_.tile.columns);
-    queue.serve(sum, plan_.points * tiles * divide_up(sum.depth, matrix_.tile.depth));
+    queue.pace(plan_.points * tiles * divide_up(sum.depth, matrix_.tile.depth));
     for (int64_t row = 0, point = 0; row < plan_.tile + 2; ++row) {
       for (int64_t column = 0; column < plan_.tile + 2; ++column, ++point) {
         const std::span<const RowOffsets> rows = needed_.at(row, column);
@@ -206,8 +210,20 @@ class WinogradWalk {
         sum.a = reinterpret_cast<const std::byte*>(a.at(point, 0));
         sum.b = reinterpret_cast<const std::byte*>(b.data + point * b.point);
         sum.c = reinterpret_cast<Word*>(sums_.at(point, 0));
+        sum.lookahead = queue.first();
+        sum.last_lookahead = queue.last();
         kernel_(sum);
       }
+    }
+  }
+
+  void multiply_bundle(const Turn& turn, Matrix<float> a, PointPanels b, FetchQueue& queue) const {
+    const int64_t tiles = turn.block.count();
+    queue.pace(plan_.points * turn.groups * divide_up(tiles, bundle_tiles));
+    for (int64_t point = 0; point < plan_.points; ++point) {
+      kernels().winograd.multiply_bundle({tiles, turn.groups, convolution_.inputs, convolution_.outputs, a.at(point, 0),
+                                          a.column, b.data + point * b.point, matrix_.tile.columns,
+                                          plan_.points * b.point, sums_.at(point, 0), sums_.column, queue.first()});
     }
   }
 

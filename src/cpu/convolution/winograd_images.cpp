@@ -48,24 +48,26 @@ Matrix<float> plane_of(const Image& image) {
 
 WinogradInputs::WinogradInputs(const Convolution& convolution, const WinogradPlan& plan, const Box& largest,
                                detail::Scratch& scratch)
-    : convolution_(convolution), plan_(plan), staged_pixel_(spread_stride(plan.chunk_inputs)) {
-  if (convolution.src.channel == 1 || convolution.inputs == 1) return;
+    : convolution_(convolution), plan_(plan), staged_pixel_(spread_stride(plan.bundle * plan.chunk_inputs)) {
+  if (convolution.src.channel == 1 || convolution.groups * convolution.inputs == 1) return;
   const Box window = plan.reads(largest);
   staged_ = scratch.take<float>(window[row_axis].size * window[column_axis].size * staged_pixel_);
 }
 
-ImagePart WinogradInputs::part(const Box& block, const FilterBlock& weights) const {
+ImagePart WinogradInputs::part(const WinogradPiece& piece) const {
+  const FilterBlock& weights = piece.weights;
   return {convolution_.src,
-          clipped(plan_.reads(block), convolution_.all_reads()),
-          {weights.group * convolution_.inputs + weights.inputs.begin, weights.inputs.size}};
+          clipped(plan_.reads(piece.block), convolution_.all_reads()),
+          {weights.group * convolution_.inputs + weights.inputs.begin, piece.groups * weights.inputs.size}};
 }
 
-void WinogradInputs::transform(const ImagePart& part, const Box& block, Matrix<float> points) const {
-  const Box covered = plan_.reads(block);
-  const Box& window = part.pixels;
-  const Range channels = part.channels;
+void WinogradInputs::transform(const WinogradPiece& piece, Matrix<float> points) const {
+  const Box covered = plan_.reads(piece.block);
+  const ImagePart read = part(piece);
+  const Box& window = read.pixels;
+  const Range channels = read.channels;
   const Image src = window.count() > 0 ? convolution_.src.from(window, channels.begin) : Image{convolution_.src.data};
-  for_each_grid(block, covered, window, channels.size, points, [&](const Box& pixels, TileGrid grid) {
+  for_each_grid(piece.block, covered, window, channels.size, points, [&](const Box& pixels, TileGrid grid) {
     const Image image = src.from(pixels, 0);
     grid.pixels = plane_of(staged_ != nullptr && window.count() > 0 ? staged(image, pixels, channels.size) : image);
     plan_.transforms.inputs(grid);
@@ -93,20 +95,21 @@ WinogradOutputs::WinogradOutputs(const Convolution& convolution, const WinogradP
       plan_(plan),
       result_(result),
       filters_(filters),
-      sums_pixel_(spread_stride(plan.span_outputs)) {
+      sums_pixel_(spread_stride(plan.bundle * plan.span_outputs)) {
   if (result.fits_in_place() && (convolution.dst.channel == 1 || convolution.outputs == 1)) return;
   sums_ = scratch.take<float>(plan.writes(largest).count() * sums_pixel_);
 }
 
-ImagePart WinogradOutputs::part(const Box& block, const FilterBlock& weights) const {
+ImagePart WinogradOutputs::part(const WinogradPiece& piece) const {
+  const FilterBlock& weights = piece.weights;
   return {convolution_.dst,
-          clipped(plan_.writes(block), convolution_.all_writes()),
-          {weights.group * convolution_.outputs + weights.outputs.begin, weights.outputs.size}};
+          clipped(plan_.writes(piece.block), convolution_.all_writes()),
+          {weights.group * convolution_.outputs + weights.outputs.begin, piece.groups * weights.outputs.size}};
 }
 
-void WinogradOutputs::write(const Box& block, const FilterBlock& weights, Matrix<float> points) const {
-  const Box covered = plan_.writes(block);
-  const ImagePart written = part(block, weights);
+void WinogradOutputs::write(const WinogradPiece& piece, Matrix<float> points) const {
+  const Box covered = plan_.writes(piece.block);
+  const ImagePart written = part(piece);
   const Box& box = written.pixels;
   const Range channels = written.channels;
   Image sums = convolution_.dst.from(box, channels.begin);
@@ -116,43 +119,43 @@ void WinogradOutputs::write(const Box& block, const FilterBlock& weights, Matrix
   const auto* const bias = reinterpret_cast<const float*>(start == nullptr ? nullptr : start + channels.begin);
 
   bool finite = true;
-  for_each_grid(block, covered, box, channels.size, points, [&](const Box& pixels, TileGrid grid) {
+  for_each_grid(piece.block, covered, box, channels.size, points, [&](const Box& pixels, TileGrid grid) {
     grid.pixels = plane_of(sums.from(pixels, 0));
     finite = plan_.transforms.outputs(grid, bias) && finite;
   });
-  if (!finite) mend(box, weights, bias, sums);
+  if (!finite) mend(piece, bias, sums);
   if (sums_ == nullptr && result_.is_plain()) return;
   const int64_t step = channels_together(convolution_.dst, channels.size);
   for (int64_t c = 0; c < channels.size; c += step) result_.finish(box, channels.part(c, step), sums.from({}, c));
 }
 
 // Only the sums that are not finite change, so the result does not depend on how threads cut the blocks.
-void WinogradOutputs::mend(const Box& pixels, const FilterBlock& weights, const float* bias, const Image& sums) const {
-  const int64_t group = weights.group;
-  const Range outputs = weights.outputs;
+void WinogradOutputs::mend(const WinogradPiece& piece, const float* bias, const Image& sums) const {
+  const ImagePart written = part(piece);
+  const Box& pixels = written.pixels;
   detail::Scratch scratch;
   const int64_t count = pixels.count() * sums_pixel_;
   float* const direct = scratch.take<float>(count);
-  Convolution part = convolution_;
-  part.groups = 1;
-  part.outputs = outputs.size;
-  part.src = convolution_.src.from({}, group * convolution_.inputs);
-  part.weights.data = filters_.source({group, outputs, {}, {}});
-  part.dst = channels_last(direct, Type::f32, pixels, sums_pixel_);
+  Convolution again = convolution_;
+  again.groups = piece.groups;
+  again.outputs = piece.weights.outputs.size;
+  again.src = convolution_.src.from({}, piece.weights.group * convolution_.inputs);
+  again.weights.data = filters_.source({piece.weights.group, piece.weights.outputs, {}, {}});
+  again.dst = channels_last(direct, Type::f32, pixels, sums_pixel_);
   for (int axis = 0; axis < image_axes; ++axis) {
-    part.sweeps[axis].writes = pixels[axis].size;
-    part.sweeps[axis].padding += part.transposed ? pixels[axis].begin : -pixels[axis].begin;
+    again.sweeps[axis].writes = pixels[axis].size;
+    again.sweeps[axis].padding += again.transposed ? pixels[axis].begin : -pixels[axis].begin;
   }
-  const ConvolutionResult plain(part, {}, ConstView(direct, {count}), scratch);
-  convolve_directly(part, plain, ChannelZeroPoints({}, 0), {.max_threads = 1});
+  const ConvolutionResult plain(again, {}, ConstView(direct, {count}), scratch);
+  convolve_directly(again, plain, ChannelZeroPoints({}, 0), {.max_threads = 1});
 
-  const Image images[] = {part.dst, sums};
+  const Image images[] = {again.dst, sums};
   const PixelRuns runs = runs_of(pixels, images, 2, true);
   for_each_pixel(runs.starts, [&](const Box& at) {
     const auto run_of = [&](const Image& image) {
       return Matrix<float>{static_cast<float*>(image.from(at, 0).data), image.along[runs.axis], 1};
     };
-    kernels().winograd.mend(runs.length, outputs.size, run_of(part.dst), bias, run_of(sums));
+    kernels().winograd.mend(runs.length, written.channels.size, run_of(again.dst), bias, run_of(sums));
   });
 }
 

@@ -9,6 +9,13 @@
 
 namespace tenon::cpu {
 
+/// A block of tiles by a block of weights, and by the same block of the following groups in a bundle.
+struct WinogradPiece {
+  Box block;
+  FilterBlock weights;
+  int64_t groups;
+};
+
 struct ImagePart {
   const Image& image;
   Box pixels;  ///< May be empty.
@@ -21,9 +28,9 @@ class WinogradInputs {
   WinogradInputs(const Convolution& convolution, const WinogradPlan& plan, const Box& largest,
                  detail::Scratch& scratch);
 
-  /// What these tiles read of `src`, for these weights.
-  ImagePart part(const Box& block, const FilterBlock& weights) const;
-  void transform(const ImagePart& part, const Box& block, Matrix<float> points) const;
+  /// What `piece` reads of `src`.
+  ImagePart part(const WinogradPiece& piece) const;
+  void transform(const WinogradPiece& piece, Matrix<float> points) const;
 
  private:
   Image staged(const Image& from, const Box& window, int64_t channels) const;
@@ -40,13 +47,13 @@ class WinogradOutputs {
   WinogradOutputs(const Convolution& convolution, const WinogradPlan& plan, const ConvolutionResult& result,
                   const FilterPanels& filters, const Box& largest, detail::Scratch& scratch);
 
-  /// What these tiles write of `dst`, for these weights.
-  ImagePart part(const Box& block, const FilterBlock& weights) const;
-  void write(const Box& block, const FilterBlock& weights, Matrix<float> points) const;
+  /// What `piece` writes of `dst`.
+  ImagePart part(const WinogradPiece& piece) const;
+  void write(const WinogradPiece& piece, Matrix<float> points) const;
 
  private:
   /// Replaces the sums that are not finite with direct ones.
-  void mend(const Box& pixels, const FilterBlock& weights, const float* bias, const Image& sums) const;
+  void mend(const WinogradPiece& piece, const float* bias, const Image& sums) const;
 
   const Convolution& convolution_;
   const WinogradPlan& plan_;

@@ -27,19 +27,19 @@ constexpr Blocking shared_blocking = {48, 128, 128};
 constexpr int64_t most_shared_words = 1024 * 1024;
 constexpr int64_t least_shared_tiles = 100;
 // Otherwise a block has enough tiles to repay the transform of its weights.
-constexpr Blocking own_blocking = {128, 64, 64};
-// Under this many tiles the products do not hide a trip to L3, so the transformed weights must stay in L2.
-constexpr int64_t few_tiles = 12;
-constexpr int64_t few_tiles_outputs = 32;
+constexpr Blocking own_blocking = {128, 64, 32};
+// Narrow groups are bundled to about this many channels, so that a transform moves whole cache lines.
+constexpr int64_t bundle_channels = 32;
 
 // A thread's costs beside its products: for each input that it transforms, in outputs, and for each weight, in tiles.
-constexpr double input_cost = 6;
+constexpr double input_cost = 13;
 constexpr double weight_cost = 6;
 
 // Costs of one group, in multiply-adds of a vector, as measured with AVX2.
 constexpr double product_cost = 1.15;
 constexpr double direct_pixel_cost = 20;    // For a vector of outputs.
 constexpr double direct_filter_cost = 100;  // For a vector of weights at all taps, since short strips wait for it.
+constexpr double lone_vector_cost = 1.4;    // A direct sum of a single vector waits for its loads.
 constexpr double least_tiles = 4;           // The micro-kernel takes as long for fewer.
 // At each point: of a tile, of a vector of its inputs, and of a vector of its outputs.
 constexpr double tile_cost = 25;
@@ -53,6 +53,12 @@ int64_t overhanging_ends(int64_t writes, int64_t tile) { return min(round_up(wri
 
 double vectors_of(int64_t channels) { return static_cast<double>(divide_up(channels, kernels().matrix.lanes)); }
 
+int64_t bundle_of(const Convolution& convolution) {
+  const MatrixKernels& matrix = kernels().matrix;
+  if (convolution.outputs > matrix.tile.columns || convolution.outputs % matrix.lanes != 0) return 1;
+  return std::clamp<int64_t>(bundle_channels / max(convolution.inputs, convolution.outputs), 1, convolution.groups);
+}
+
 double direct_cost(const Convolution& convolution) {
   auto terms = static_cast<double>(convolution.sweeps[0].writes * convolution.sweeps[1].writes);
   for (const int axis : {row_axis, column_axis}) {
@@ -60,8 +66,13 @@ double direct_cost(const Convolution& convolution) {
     terms *= static_cast<double>(positions_inside(sweep, 0).size + positions_inside(sweep, 1).size +
                                  positions_inside(sweep, 2).size);
   }
-  return vectors_of(convolution.outputs) * ((terms + direct_filter_cost) * static_cast<double>(convolution.inputs) +
-                                            static_cast<double>(convolution.all_writes().count()) * direct_pixel_cost);
+  // Other drivers fill the lanes that a few outputs would leave idle.
+  const int64_t lanes = kernels().matrix.lanes;
+  const double vectors = convolution.outputs > lanes
+                             ? vectors_of(convolution.outputs)
+                             : lone_vector_cost * static_cast<double>(convolution.outputs) / static_cast<double>(lanes);
+  return vectors * ((terms + direct_filter_cost) * static_cast<double>(convolution.inputs) +
+                    static_cast<double>(convolution.all_writes().count()) * direct_pixel_cost);
 }
 
 double winograd_cost(const Convolution& convolution, int64_t tile) {
@@ -74,7 +85,8 @@ double winograd_cost(const Convolution& convolution, int64_t tile) {
   }
   const double outputs = vectors_of(convolution.outputs);
   const double per_weight = product_cost * std::max(products, least_tiles * points) + weight_cost * points;
-  const double per_point = tile_cost + tile_input_cost * vectors_of(convolution.inputs) + tile_output_cost * outputs;
+  const double per_point = tile_cost / static_cast<double>(bundle_of(convolution)) +
+                           tile_input_cost * vectors_of(convolution.inputs) + tile_output_cost * outputs;
   return per_weight * static_cast<double>(convolution.inputs) * outputs +
          per_point * points * static_cast<double>(tiles.count());
 }
@@ -144,10 +156,13 @@ WinogradPlan::WinogradPlan(const Convolution& convolution, int64_t tile_side, co
   const int64_t width = kernels().matrix.tile.columns;
   const int64_t inputs = convolution.inputs;
   const int64_t outputs = round_up(convolution.outputs, width);
-  shares_filters = outputs <= most_shared_words / (points * inputs) && tiles.count() >= least_shared_tiles;
+  bundle = bundle_of(convolution);
+  shares_filters =
+      bundle > 1 || (outputs <= most_shared_words / (points * inputs) && tiles.count() >= least_shared_tiles);
   const Blocking most = shares_filters ? shared_blocking : own_blocking;
   chunk_inputs = even_block(inputs, most.inputs, line_words);
-  span_outputs = even_block(outputs, max(tiles.count() < few_tiles ? few_tiles_outputs : most.outputs, width), width);
+  span_outputs = even_block(outputs, max(most.outputs, width), width);
+  if (bundle > 1) span_outputs = convolution.outputs;
   most_tiles = min(most.tiles, most_block_words / (points * round_up(inputs, chunk_inputs)));
 }
 

@@ -37,6 +37,8 @@ struct WinogradPlan {
   /// The inputs of one product, and the outputs whose sums wait together for the next chunk.
   int64_t chunk_inputs;
   int64_t span_outputs;
+  /// The groups whose channels are transformed together. If several, each is a single chunk and panel.
+  int64_t bundle;
   /// Whether the weights are transformed once for all threads, and not by each for each block of tiles.
   bool shares_filters;
   int threads;

@@ -3,6 +3,7 @@
 
 #include "cpu/kernels/winograd.hpp"
 
+#include "cpu/kernels/matrix_strip.hpp"
 #include "cpu/kernels/winograd_points.hpp"
 #include "cpu/simd/float.hpp"
 
@@ -195,6 +196,33 @@ bool transform_outputs(const TileGrid& given, const float* bias) {
   return !any_nan(total * 0, F32{});
 }
 
+void multiply_bundle(const BundleProduct& given) {
+  const BundleProduct product = given;
+  for (int64_t tile = 0; tile < product.tiles; tile += bundle_tiles) {
+    float* c = product.c + tile * product.c_row;
+    for (int64_t group = 0; group < product.groups; ++group) {
+      fetch(product.lookahead);
+      for (int64_t output = 0; output < product.outputs; output += lanes, c += lanes) {
+        const float* a = product.a + tile * product.a_row + group * product.inputs;
+        const float* b = product.b + group * product.b_group + output;
+        Line<bundle_tiles> sums = {};
+#pragma GCC unroll 1
+        for (int64_t input = 0; input < product.inputs; ++input, ++a, b += product.b_row) {
+          const F32 weights = load(b);
+          TENON_UNROLL
+          for (int i = 0; i < bundle_tiles; ++i) multiply_add(sums[i], splat(a[i * product.a_row]), weights);
+        }
+        float* row = c;
+        TENON_UNROLL
+        for (const F32 sum : sums.values) {
+          store(row, sum);
+          conceal(row += product.c_row);
+        }
+      }
+    }
+  }
+}
+
 void mend(int64_t rows, int64_t channels, Matrix<const float> direct, const float* bias, Matrix<float> sums) {
   for (int64_t row = 0; row < rows; ++row) {
     along_channels(channels, [&](int64_t c, auto extent) TENON_LAMBDA {
@@ -210,6 +238,7 @@ constexpr WinogradTransforms transforms = {transform_inputs<m>, transform_filter
 
 }  // namespace
 
-extern constinit const WinogradKernels winograd_kernels{.two = transforms<2>, .four = transforms<4>, .mend = mend};
+extern constinit const WinogradKernels winograd_kernels{
+    .two = transforms<2>, .four = transforms<4>, .multiply_bundle = multiply_bundle, .mend = mend};
 
 }  // namespace tenon::cpu::TENON_TARGET

@@ -7,7 +7,7 @@
 //
 // The matrices are in winograd_points.hpp. Points count in row-major order.
 
-#include "core/matrix.hpp"
+#include "cpu/kernels/matrix.hpp"
 
 namespace tenon::cpu {
 
@@ -36,9 +36,30 @@ struct WinogradTransforms {
   bool (*outputs)(const TileGrid& grid, const float* bias);
 };
 
+inline constexpr int bundle_tiles = 8;
+
+/// c = a * b for each of several narrow groups, whose channels lie side by side in the rows of `a` and `c`.
+///
+/// The matrix kernels would spend longer starting and ending each of their tiles than in it. Strides are in elements.
+struct BundleProduct {
+  int64_t tiles;  ///< The rows, which must have room to be rounded up to a multiple of `bundle_tiles`.
+  int64_t groups;
+  int64_t inputs;
+  int64_t outputs;  ///< Whole vectors.
+  const float* a;
+  int64_t a_row;
+  const float* b;
+  int64_t b_row;
+  int64_t b_group;
+  float* c;
+  int64_t c_row;
+  Lookahead* lookahead;  ///< Gets a turn for each `bundle_tiles` rows of each group. May be null.
+};
+
 struct WinogradKernels {
   WinogradTransforms two;
   WinogradTransforms four;
+  void (*multiply_bundle)(const BundleProduct& product);
   /// sums = is_finite(sums) ? sums : direct + bias, over contiguous rows. The bias is as above.
   void (*mend)(int64_t rows, int64_t channels, Matrix<const float> direct, const float* bias, Matrix<float> sums);
 };
