@@ -300,10 +300,6 @@ class DirectWalk {
   std::span<const PixelClass> sorted_;
 };
 
-Range share_of(int64_t count, int64_t shares, int64_t share) {
-  return {count * share / shares, count * (share + 1) / shares - count * share / shares};
-}
-
 }  // namespace
 
 void convolve_directly(const Convolution& convolution, const ConvolutionResult& result,

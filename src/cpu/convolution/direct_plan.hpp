@@ -8,6 +8,11 @@ namespace tenon::cpu {
 /// The words that suit a convolution's factors.
 Arithmetic arithmetic_for(const Convolution& convolution, MathMode mode);
 
+/// One of `shares` even parts of [0, count).
+inline Range share_of(int64_t count, int64_t shares, int64_t share) {
+  return {count * share / shares, count * (share + 1) / shares - count * share / shares};
+}
+
 /// Cuts the pixels of `dst` into boxes: whole along the inner axes, and even parts of one axis.
 class PixelBlocks {
  public:

@@ -243,10 +243,6 @@ class WinogradWalk {
   std::optional<Turn> waiting_;
 };
 
-Range share_of(int64_t count, int64_t shares, int64_t share) {
-  return {count * share / shares, count * (share + 1) / shares - count * share / shares};
-}
-
 }  // namespace
 
 void convolve_by_winograd(const Convolution& convolution, int64_t tile, const ConvolutionResult& result,

@@ -11,7 +11,7 @@ namespace tenon::cpu {
 namespace {
 
 // Bounds on scratch: the transformed inputs of a block, and so the inputs of a single tile.
-constexpr int64_t most_block_words = 2048 * 1024;
+constexpr int64_t most_block_words = 1536 * 1024;
 constexpr int64_t most_inputs = 32 * 1024;
 
 /// The most of each that the products at one point take.
