@@ -81,7 +81,10 @@ def quantised(name: str) -> nn.Module:
 
 
 def small_cnn() -> nn.Module:
-    layers = [(nn.Conv2d(a, b, 3, stride, 1), nn.ReLU()) for a, b, stride in [(3, 16, 2), (16, 32, 1), (32, 64, 2), (64, 64, 1)]]
+    layers = [
+        (nn.Conv2d(a, b, 3, stride, 1), nn.ReLU())
+        for a, b, stride in [(3, 16, 2), (16, 32, 1), (32, 64, 2), (64, 64, 1)]
+    ]
     return nn.Sequential(*itertools.chain(*layers), nn.AdaptiveAvgPool2d(1))
 
 
