@@ -35,15 +35,15 @@ TEST(ConvolutionWeights, FoldsChunksOfPixels) {
 }
 
 TEST(ConvolutionWeights, SpansSeveralBlocksOfWeights) {
-  check_variants(dense_layer({1, 150, 2, 3}, {140, 150, 3, 3}, same, true));
+  check_variants(dense_layer({1, 180, 1, 2}, {165, 180, 3, 3}, same, true));
   check_variants(dense_layer({2, 270, 5}, {300, 270, 1}, {.stride = {2}}));
-  check_variants(dense_layer({1, 2, 20, 24}, {5, 2, 17, 18}, {.padding_before = {3, 2}}));
-  check_variants(dense_layer({1, 17, 9}, {18, 17, 300}, {.padding_before = {150}}));
+  check_variants(dense_layer({1, 2, 12, 24}, {5, 2, 9, 11}, {.padding_before = {3, 2}}));
+  check_variants(dense_layer({1, 17, 9}, {18, 17, 60}, {.padding_before = {30}}));
   check_variants(dense_layer({2, 88, 5, 16}, {88, 4, 3, 3}, {.padding_before = {1, 1}, .groups = 22}, true));
 }
 
-TEST(ConvolutionWeights, TakesTheOutputsOfABlockInSpans) {
-  check_variants(dense_layer({1, 16, 20, 22}, {150, 16, 1, 2}, {.padding_before = {0, 1}}, true));
+TEST(ConvolutionWeights, StagesManyInputsInSlices) {
+  check_variants(dense_layer({1, 261, 530}, {2, 261, 2}, {.padding_before = {1}, .padding_after = {12}}, true));
 }
 
 TEST(ConvolutionWeights, TakesAnyNumberOfFewOutputs) {

@@ -16,30 +16,28 @@
 namespace tenon::cpu {
 namespace {
 
-// A block of pixels is deep enough to hide a tile's loads and stores. A dot tile also has its lanes to add up.
-constexpr int64_t tile_pixels = 448;
-constexpr int64_t dot_pixels = 1024;
+// A block of `dst` stays in a small L2, beside the next. It is deep enough to hide a tile's loads and stores.
+constexpr int64_t block_dst_words = 32 * 1024;
+constexpr int64_t least_block_pixels = 224;
+constexpr int64_t most_block_pixels = 512;
 // A chunk has enough pixels to hide its fold.
 constexpr int64_t chunk_pixels = 2048;
 // A block of weights uses each staged pixel often enough to hide its staging.
-constexpr int64_t most_block_channels = 256;
-constexpr int64_t most_block_weights = 160 * 1024;
-constexpr int64_t most_block_taps = 256;
+constexpr int64_t most_block_outputs = 256;
+constexpr int64_t most_block_weights = 256 * 1024;
+// Bounds scratch: a plane has at most a word for each tap and pixel.
+constexpr int64_t most_block_taps = 49;
 // Narrow groups go together, so that pixels whose channels are innermost are read in whole cache lines.
 constexpr int64_t grouped_channels = 64;
-// Bounds scratch.
+// `src` is staged just before use, in slices of at most this many inputs and about this many words.
+constexpr int64_t slice_inputs = 256;
 constexpr int64_t most_staged_words = 1024 * 1024;
-// The panels of `dst` that go past each row leave room in a small L2 for the planes.
-constexpr int64_t span_words = 32 * 1024;
-// A kernel call has this many rows at most, so that it soon moves on to the next lookahead.
-constexpr int64_t most_call_rows = 48;
 // All panels take their part of this many pixels while those are in L1.
 constexpr int64_t piece_pixels = 32;
 // With fewer inputs, a tile takes its rows from several taps, and so cannot skip their padding.
 constexpr int64_t least_skipping_inputs = 16;
-// Shorter rows of the image would not hide the step to the next. Longer ones stay apart, to spread the lookahead.
+// Shorter rows of the image would not hide the step to the next.
 constexpr int64_t least_row_pixels = 6;
-constexpr int64_t most_joined_pixels = 24;
 
 /// An equal problem whose last axis is not too short, if any is.
 Convolution with_long_rows(Convolution convolution) {
@@ -64,10 +62,30 @@ bool prefers_dots(const Convolution& convolution) {
     return static_cast<double>(size) / static_cast<double>(round_up(size, lanes));
   };
   // Of the multiply-add peak. A tile that is one vector wide waits for its loads.
-  constexpr double dot_speed = 0.7;
-  const double tile_speed = convolution.outputs <= lanes ? 0.75 : 1;
+  constexpr double dot_speed = 0.8;
+  const double tile_speed = convolution.outputs <= lanes ? 0.65 : 1;
   return convolution.outputs < 2 * lanes &&
          dot_speed * filled(convolution.sweeps[image_axes - 1].writes) > tile_speed * filled(convolution.outputs);
+}
+
+Box largest_taps(const Convolution& convolution, int64_t most) {
+  Box taps = convolution.all_taps();
+  for (Range& range : taps.values) {
+    while (range.size > 1 && taps.count() > most) range.size = divide_up(range.size, 2);
+  }
+  return taps;
+}
+
+WeightBlock largest_block(const Convolution& convolution) {
+  const Box taps = largest_taps(convolution, most_block_taps);
+  int64_t inputs = convolution.inputs;
+  int64_t outputs = min(convolution.outputs, most_block_outputs);
+  while (inputs * outputs * taps.count() > most_block_weights) {
+    const bool halves_outputs = outputs > inputs && outputs >= 2 * kernels().matrix.tile.columns;
+    (halves_outputs ? outputs : inputs) = divide_up(halves_outputs ? outputs : inputs, 2);
+  }
+  const bool whole = inputs == convolution.inputs && outputs == convolution.outputs;
+  return {{0, whole ? max(grouped_channels / max(inputs, outputs), 1) : 1}, {0, inputs}, {0, outputs}, taps};
 }
 
 /// All that fixes the order of the sums.
@@ -75,32 +93,28 @@ struct DirectGradientPlan {
   explicit DirectGradientPlan(const Convolution& convolution)
       : dots(prefers_dots(convolution)),
         skips(!dots && convolution.inputs >= least_skipping_inputs),
+        most(largest_block(convolution)),
         chunks(chunks_for(convolution, chunk_pixels)),
-        blocks(convolution.all_writes(), dots ? dot_pixels : tile_pixels, chunks) {}
-
-  WeightBlock largest_block(const Convolution& convolution) const {
-    Box taps = convolution.all_taps();
-    for (Range& range : taps.values) {
-      while (range.size > 1 && taps.count() > most_block_taps) range.size = divide_up(range.size, 2);
-    }
-    const int64_t most_planes = most_staged_words / SourcePlanes(convolution, taps, blocks.largest()).plane();
-    int64_t inputs = min(min(convolution.inputs, most_block_channels), most_planes);
-    int64_t outputs = min(convolution.outputs, most_block_channels);
-    while (inputs * outputs * taps.count() > most_block_weights) {
-      const bool halves_outputs = outputs > inputs && outputs >= 2 * kernels().matrix.tile.columns;
-      halves_outputs ? outputs = divide_up(outputs, 2) : inputs = divide_up(inputs, 2);
-    }
-    const bool whole = inputs == convolution.inputs && outputs == convolution.outputs;
-    const int64_t groups = whole ? min(grouped_channels / max(inputs, outputs), most_planes / inputs) : 1;
-    return {{0, max(groups, 1)}, {0, inputs}, {0, outputs}, taps};
-  }
+        blocks(
+            convolution.all_writes(),
+            std::clamp(block_dst_words / (most.groups.size * most.outputs.size), least_block_pixels, most_block_pixels),
+            chunks) {}
 
   bool dots;
   /// Whether each tap is a product of its own, over just the pixels at which it reads inside `src`.
   bool skips;
+  WeightBlock most;
   int64_t chunks;
   PixelBlocks blocks;
 };
+
+/// To the first run of `box`, which is all of it in a dense image whose channels are innermost.
+Lookahead lookahead_to(const Image& image, const Box& box, Range channels) {
+  if (box.count() == 0) return {};
+  const PixelRuns runs = runs_of(box, &image, 1, false);
+  const AnyMatrix first = {image.from(box, channels.begin).data, image.along[runs.axis], image.channel, image.type};
+  return lookahead_for(first, runs.length, channels.size);
+}
 
 /// Takes a task's blocks of pixels one after the other.
 class GradientWalk {
@@ -114,15 +128,15 @@ class GradientWalk {
         arithmetic_(arithmetic_for(WordFormat::f32, Type::f32, false, matrix_)),
         packer_(arithmetic_, Type::f32, matrix_),
         kernel_(plan.dots ? kernels().pixel_sums.multiply_planes : kernels().pairs.multiply_pairs(WordFormat::f32)),
-        inputs_(block_.channels(block_.inputs, convolution.inputs)),
         outputs_(block_.channels(block_.outputs, convolution.outputs)),
         planes_(convolution, block_.taps, plan.blocks.largest()),
         width_(plan.dots ? 1 : min(matrix_.tile.columns, round_up(block_.outputs.size, matrix_.lanes))),
         panels_(divide_up(block_.outputs.size, width_)) {
     const Box largest = plan.blocks.largest();
     panel_ = spread_stride(largest.count() * width_ + (plan.dots ? line_words : 0));
-    span_ = plan.dots ? block_.outputs.size : even_block(panels_, max(span_words / panel_, 1), 1) * width_;
-    a_ = scratch_.take<Word>(inputs_.size * planes_.plane());
+    const int64_t most_inputs = min(slice_inputs, most_staged_words / (block_.groups.size * planes_.plane()));
+    slice_ = block_.groups.size > 1 ? block_.inputs.size : even_block(block_.inputs.size, most_inputs, matrix_.lanes);
+    a_ = scratch_.take<Word>(block_.groups.size * slice_ * planes_.plane());
     b_ = scratch_.take<Word>(block_.groups.size * panels_ * panel_);
     pairs_ = scratch_.take<PairOffsets>(largest.count() / largest[image_axes - 1].size);
     list_rows();
@@ -130,14 +144,21 @@ class GradientWalk {
 
   void run() {
     for (int64_t i = 0; i < task_.pixel_blocks.size; ++i) {
-      const int64_t index = task_.pixel_blocks.begin + i;
-      const Box pixels = plan_.blocks[index];
-      planes_.stage(pixels, inputs_, !plan_.skips, packer_, a_);
+      const Box pixels = plan_.blocks[task_.pixel_blocks.begin + i];
+      const Box next = i + 1 < task_.pixel_blocks.size ? plan_.blocks[task_.pixel_blocks.begin + i + 1] : Box{};
+      if (!plan_.skips) planes_.pad(pixels, block_.groups.size * slice_, a_);
       stage_dst(pixels);
       if (task_.bias != nullptr) add_bias(pixels.count());
-      ahead_[0] = ahead_[1] = {};
-      if (i + 1 < task_.pixel_blocks.size) look_ahead(plan_.blocks[index + 1]);
-      multiply(pixels, task_.accumulate || i > 0);
+      ahead_[1] = lookahead_to(convolution_.dst, next, outputs_);
+      const int64_t dst_lines = ahead_[1].pace * slice_ / block_.inputs.size;
+      for (int64_t input = 0; input < block_.inputs.size; input += slice_) {
+        const Range slice = block_.inputs.part(input, slice_);
+        planes_.stage(pixels, block_.channels(slice, convolution_.inputs), packer_, a_);
+        const bool last = input + slice_ >= block_.inputs.size;
+        ahead_[0] = lookahead_to_src(last ? next : pixels, block_.inputs.part(last ? 0 : input + slice_, slice_));
+        ahead_[0].pace = ahead_[1].pace = divide_up(ahead_[0].pace + dst_lines, turns_for(pixels, slice.size));
+        multiply(pixels, slice, task_.accumulate || i > 0);
+      }
     }
   }
 
@@ -153,13 +174,12 @@ class GradientWalk {
   void list_rows() {
     Box taps = block_.taps;
     for (Range& range : taps.values) range.size = plan_.skips ? 1 : range.size;
-    rows_ = {scratch_.take<RowOffsets>(block_.inputs.size * taps.count()),
-             static_cast<std::size_t>(block_.inputs.size * taps.count())};
-    RowOffsets* first = rows_.data();
+    input_rows_ = taps.count();
+    RowOffsets* first = rows_ = scratch_.take<RowOffsets>(slice_ * input_rows_);
     for_each_pixel(taps, [&](const Box& tap) {
       const RowOffsets row = {planes_.offset_of(tap) * word_bytes, sums_offset(tap)};
-      for (int64_t i = 0; i < block_.inputs.size; ++i) {
-        first[i * taps.count()] = {row.a + i * planes_.plane() * word_bytes, row.c + i * task_.weights.input};
+      for (int64_t i = 0; i < slice_; ++i) {
+        first[i * input_rows_] = {row.a + i * planes_.plane() * word_bytes, row.c + i * task_.weights.input};
       }
       ++first;
     });
@@ -206,23 +226,22 @@ class GradientWalk {
     });
   }
 
-  /// Has the kernel fetch the next block's pixels evenly over this one's products.
-  void look_ahead(const Box& next) {
+  Lookahead lookahead_to_src(const Box& pixels, Range inputs) const {
+    if (pixels.count() == 0) return {};
     Box window;
     for (int axis = 0; axis < image_axes; ++axis) {
-      window[axis] = reach_of(convolution_.sweeps[axis], false, next[axis], block_.taps[axis]);
+      window[axis] = reach_of(convolution_.sweeps[axis], false, pixels[axis], block_.taps[axis]);
     }
-    const auto fetch = [](const Image& image, const Box& box, Range channels) -> Lookahead {
-      if (box.count() == 0) return {};
-      const PixelRuns runs = runs_of(box, &image, 1, false);
-      const AnyMatrix first = {image.from(box, channels.begin).data, image.along[runs.axis], image.channel, image.type};
-      return lookahead_for(first, runs.length, channels.size);
-    };
-    ahead_[0] = fetch(convolution_.dst, next, outputs_);
-    ahead_[1] = fetch(convolution_.src, window, inputs_);
-    const int64_t tiles = block_.groups.size * divide_up(block_.inputs.size * block_.taps.count(), matrix_.tile.rows) *
-                          (plan_.dots ? divide_up(panels_, matrix_.dot.columns) : panels_);
-    lines_per_tile_ = divide_up(ahead_[0].pace + ahead_[1].pace, tiles);
+    return lookahead_to(convolution_.src, window, block_.channels(inputs, convolution_.inputs));
+  }
+
+  /// About how often the kernel fetches as it multiplies a slice.
+  int64_t turns_for(const Box& pixels, int64_t inputs) const {
+    const TileShape& tile = plan_.dots ? matrix_.dot : matrix_.tile;
+    const int64_t tiles =
+        divide_up(inputs * block_.taps.count(), tile.rows) * divide_up(block_.outputs.size, tile.columns);
+    const int64_t row = pixels[image_axes - 1].size;
+    return block_.groups.size * tiles * (pixels.count() / row) * (plan_.dots ? 1 : max(row / tile.depth, 1));
   }
 
   /// Lists a pair for each row of `inside`, which is counted from the corner of `pixels`.
@@ -231,10 +250,6 @@ class GradientWalk {
     if (inside.count() == 0) return;
     const Image images[] = {{a_, planes_.along()}, staged_dst(pixels)};
     PixelRuns runs = runs_of(inside, images, 2, false);
-    if (!plan_.dots && inside[runs.axis].size > most_joined_pixels) {
-      runs.length = inside[runs.axis].size;
-      for (int axis = 0; axis < runs.axis; ++axis) runs.starts[axis].size = inside[axis].size;
-    }
     for (int axis = 0; axis < image_axes; ++axis) runs.starts[axis].begin = inside[axis].begin;
     sum.depth = runs.length;
     for_each_pixel(runs.starts, [&](const Box& at) {
@@ -245,48 +260,34 @@ class GradientWalk {
     });
   }
 
-  void multiply(const Box& pixels, bool accumulate) {
-    PairSum sum = {.pairs = pairs_,
+  void multiply(const Box& pixels, Range slice, bool accumulate) {
+    PairSum sum = {.rows = rows_,
+                   .row_count = slice.size * input_rows_,
+                   .pairs = pairs_,
+                   .columns = block_.outputs.size,
                    .a_step = word_bytes,
                    .b_step = width_ * word_bytes,
                    .b_panel = panel_ * word_bytes,
-                   .accumulate = accumulate};
+                   .accumulate = accumulate,
+                   .lookahead = ahead_,
+                   .last_lookahead = ahead_ + 1};
+    Word* const c = static_cast<Word*>(task_.weights.data) + (slice.begin - block_.inputs.begin) * task_.weights.input;
+    const auto multiply_groups = [&](const Box& inside, int64_t a_offset, int64_t c_offset) {
+      if (inside.count() == 0 && accumulate) return;
+      list_pairs(pixels, inside, sum);
+      for (int64_t group = 0; group < block_.groups.size; ++group) {
+        sum.a = reinterpret_cast<const std::byte*>(a_ + group * slice.size * planes_.plane() + a_offset);
+        sum.b = reinterpret_cast<const std::byte*>(b_ + group * panels_ * panel_);
+        sum.c = c + group * task_.weights.group + c_offset;
+        kernel_(sum);
+      }
+    };
     Box whole = pixels;
     for (Range& range : whole.values) range.begin = 0;
-    if (!plan_.skips) list_pairs(pixels, whole, sum);
-
-    for (int64_t group = 0; group < block_.groups.size; ++group) {
-      const Word* const a = a_ + group * block_.inputs.size * planes_.plane();
-      for (int64_t output = 0; output < block_.outputs.size; output += span_) {
-        Word* const c = static_cast<Word*>(task_.weights.data) + group * task_.weights.group + output;
-        sum.columns = min(span_, block_.outputs.size - output);
-        sum.b = reinterpret_cast<const std::byte*>(b_ + (group * panels_ + output / width_) * panel_);
-        if (!plan_.skips) {
-          multiply_rows(sum, a, c);
-          continue;
-        }
-        for_each_pixel(block_.taps, [&](const Box& tap) {
-          list_pairs(pixels, part_inside(convolution_, pixels, tap), sum);
-          multiply_rows(sum, a + planes_.offset_of(tap), c + sums_offset(tap));
-        });
-      }
-    }
-  }
-
-  void multiply_rows(PairSum& sum, const Word* a, Word* c) {
-    if (sum.pair_count == 0 && sum.accumulate) return;
-    sum.a = reinterpret_cast<const std::byte*>(a);
-    sum.c = c;
-    const int64_t step = even_block(std::ssize(rows_), most_call_rows, matrix_.tile.rows);
-    for (int64_t row = 0; row < std::ssize(rows_); row += sum.row_count) {
-      Lookahead& ahead = ahead_[ahead_[0].runs > 0 ? 0 : 1];
-      ahead.pace = divide_up(lines_per_tile_, max(sum.pair_count, 1));
-      sum.lookahead = ahead.runs > 0 ? &ahead : nullptr;
-      sum.rows = &rows_[row];
-      const int64_t left = std::ssize(rows_) - row;
-      sum.row_count = &ahead == ahead_ && left >= step + step / 2 ? step : left;
-      kernel_(sum);
-    }
+    if (!plan_.skips) return multiply_groups(whole, 0, 0);
+    for_each_pixel(block_.taps, [&](const Box& tap) {
+      multiply_groups(part_inside(convolution_, pixels, tap), planes_.offset_of(tap), sums_offset(tap));
+    });
   }
 
   const Convolution& convolution_;
@@ -297,23 +298,24 @@ class GradientWalk {
   Arithmetic arithmetic_;
   Packer packer_;
   PairKernels::Kernel kernel_;
-  /// The channels of `src` and of `dst`.
-  Range inputs_;
+  /// The channels of `dst`.
   Range outputs_;
   SourcePlanes planes_;
   /// `dst` is staged as `panels_` panels for each group, of `width_` outputs and `panel_` words.
   int64_t width_;
   int64_t panels_;
   int64_t panel_;
-  /// The outputs that stay in L2 together.
-  int64_t span_;
+  /// The inputs of each group that are staged together.
+  int64_t slice_;
   detail::Scratch scratch_;
   Word* a_;
   Word* b_;
   PairOffsets* pairs_;
-  std::span<RowOffsets> rows_;
+  /// Those of a slice, for each input and then each tap that a product takes.
+  RowOffsets* rows_;
+  int64_t input_rows_;
+  /// To the next slice of `src`, and to the next block of `dst`.
   Lookahead ahead_[2];
-  int64_t lines_per_tile_ = 0;
 };
 
 }  // namespace
@@ -321,8 +323,8 @@ class GradientWalk {
 void sum_weight_gradient_directly(const Convolution& given, const WeightGradient& gradient, const Context& context) {
   const Convolution convolution = with_long_rows(given);
   const DirectGradientPlan plan(convolution);
-  share_weight_gradient(convolution, gradient, {plan.blocks.count(), plan.chunks, plan.largest_block(convolution)},
-                        context, [&](const GradientTask& task) { GradientWalk(convolution, plan, task).run(); });
+  share_weight_gradient(convolution, gradient, {plan.blocks.count(), plan.chunks, plan.most}, context,
+                        [&](const GradientTask& task) { GradientWalk(convolution, plan, task).run(); });
 }
 
 }  // namespace tenon::cpu

@@ -40,17 +40,23 @@ Box SourcePlanes::extent_of(const Box& strand, const Box& block) const {
   return extent;
 }
 
-void SourcePlanes::stage(const Box& block, Range channels, bool pads, const Packer& packer, Word* planes) const {
+void SourcePlanes::pad(const Box& block, int64_t count, Word* planes) {
+  const auto earlier = padded_;
+  bool overhangs = false;
+  for (int axis = 0; axis < image_axes; ++axis) {
+    const Sweep& sweep = convolution_.sweeps[axis];
+    const int64_t first = block[axis].begin * sweep.stride + taps_[axis].begin * sweep.dilation - sweep.padding;
+    const int64_t last = first + (block[axis].size - 1) * sweep.stride + (taps_[axis].size - 1) * sweep.dilation;
+    padded_[axis] = {max(-first, 0), max(last + 1 - sweep.reads, 0), block[axis].size};
+    overhangs = overhangs || first < 0 || last >= sweep.reads;
+  }
+  if (overhangs && padded_ != earlier) std::fill_n(planes, count * plane_, 0);
+}
+
+void SourcePlanes::stage(const Box& block, Range channels, const Packer& packer, Word* planes) const {
   // A strand goes by its first tap.
   Box strands = taps_;
   for (int axis = 0; axis < image_axes; ++axis) strands[axis].size = strands_[axis].count;
-  bool has_padding = false;
-  for_each_pixel(strands, [&](const Box& strand) {
-    const Box extent = extent_of(strand, block);
-    has_padding = has_padding || (pads && part_inside(convolution_, extent, strand).count() < extent.count());
-  });
-  if (has_padding) std::fill_n(planes, channels.size * plane_, 0);
-
   for_each_pixel(strands, [&](const Box& strand) {
     const Box inside = part_inside(convolution_, extent_of(strand, block), strand);
     if (inside.count() == 0) return;

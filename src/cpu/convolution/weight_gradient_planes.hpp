@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "cpu/convolution/problem.hpp"
 #include "cpu/matrix_pack.hpp"
 
@@ -21,8 +23,10 @@ class SourcePlanes {
   /// The word of a plane that the first pixel of a block reads through this tap.
   int64_t offset_of(const Box& tap) const;
 
-  /// Fills the planes of `channels`. Their padding gets zeros, or unless `pads` is left unspecified.
-  void stage(const Box& block, Range channels, bool pads, const Packer& packer, Word* planes) const;
+  /// Fills the planes of `channels`, but for their padding.
+  void stage(const Box& block, Range channels, const Packer& packer, Word* planes) const;
+  /// Comes before `stage`, and zeroes the padding of `count` planes, unless the last block left them so.
+  void pad(const Box& block, int64_t count, Word* planes);
 
  private:
   struct Strands {
@@ -39,6 +43,8 @@ class SourcePlanes {
   PerAxis<Strands> strands_;
   PerAxis<int64_t> along_;
   int64_t plane_;
+  /// Along each axis, the positions by which the last padded block overhung each end of `src`, and its size.
+  std::array<std::array<int64_t, 3>, image_axes> padded_ = {};
 };
 
 /// The part of `positions` at which `tap` reads inside `src`, counted from their corner.

@@ -9,6 +9,12 @@ namespace {
 constexpr int most_columns = 4;
 constexpr int rows_for(int columns) { return registers == 32 ? 6 : columns > 2 ? 3 : columns == 2 ? 4 : 6; }
 
+TENON_INLINE Lookahead* unfinished_lookahead(const PairSum& sum) {
+  Lookahead* lookahead = sum.lookahead;
+  while (lookahead < sum.last_lookahead && lookahead->runs <= 0) ++lookahead;
+  return lookahead;
+}
+
 /// Row i of the result is lanes [i * most_columns, i * most_columns + columns) of `totals`.
 ///
 /// Never inlined, for the reason that `dot_tile` gives.
@@ -24,9 +30,10 @@ template <int rows, int columns>
   F32 sums[rows][columns] = {};
   const int64_t whole_bytes = sum.depth / lanes * int64_t{sizeof(F32)};
   const Part tail(sum.depth % lanes);
+  Lookahead* const lookahead = unfinished_lookahead(sum);
 
   for (const PairOffsets* pair = sum.pairs; pair < sum.pairs + sum.pair_count; ++pair) {
-    fetch(sum.lookahead);
+    fetch(lookahead);
     int64_t a_at = pair->a;
     int64_t b_at = pair->b;
     const auto step = [&](auto extent) TENON_LAMBDA {
