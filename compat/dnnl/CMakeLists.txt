@@ -2,7 +2,8 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp operations/*.cpp)
 tenon_add_replacement(tenon_dnnl dnnl 2 ${sources})
 add_library(tenon::dnnl ALIAS tenon_dnnl)
 target_precompile_headers(tenon_dnnl PRIVATE ${tenon_standard_headers})
-target_link_options(tenon_dnnl PRIVATE LINKER:-Bsymbolic-functions)
+# The engine keeps a pointer to the function that caps the instruction set, so the library is never unloaded.
+target_link_options(tenon_dnnl PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
 # The entry points are defined inside a namespace, where g++ would hide them. The linker script hides the rest.
 set_target_properties(tenon_dnnl PROPERTIES CXX_VISIBILITY_PRESET default)
 target_compile_options(tenon_dnnl PRIVATE -fno-semantic-interposition)

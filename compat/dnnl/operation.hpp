@@ -80,6 +80,8 @@ class Operation {
   /// The operation's descriptor, for kinds that have one.
   virtual const void* op_desc() const { return nullptr; }
   virtual dnnl_prop_kind_t prop_kind() const { return dnnl_prop_kind_undef; }
+  /// The axis of a concatenation, which has no descriptor.
+  virtual int joined_axis() const { return 0; }
   /// The answer, if any, to a query for a tensor that execution does not need.
   virtual const Desc* undeclared_desc(dnnl_query_t /*what*/, int /*index*/) const { return nullptr; }
 

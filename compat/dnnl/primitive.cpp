@@ -1,4 +1,6 @@
 #include "dnnl/execution.hpp"
+#include "dnnl/verbose.hpp"
+#include "tenon/runtime.hpp"
 
 struct dnnl_primitive {
   dnnl_primitive_desc pd;
@@ -9,12 +11,33 @@ namespace {
 
 void refuse_blob() { fail(ErrorKind::unsupported, "blob", "primitives hold no compiled code to save or load"); }
 
+void execute(const Operation& operation, const dnnl_stream& stream, std::span<const dnnl_exec_arg_t> arguments) {
+  Execution execution(operation, stream, arguments);
+  operation.execute(execution);
+  execution.finish();
+}
+
+void execute_and_report(const Operation& operation, const dnnl_stream& stream,
+                        std::span<const dnnl_exec_arg_t> arguments) {
+  const auto wait = [&] { synchronize(stream.engine->device, {.stream = stream.queue.get()}); };
+  wait();
+  const Report report(Event::execution);
+  execute(operation, stream, arguments);
+  wait();
+  report.print(operation);
+}
+
 }  // namespace
 
 extern "C" {
 
 dnnl_status_t dnnl_primitive_create(dnnl_primitive_t* primitive, const_dnnl_primitive_desc_t pd) {
-  return guarded([&] { give_new(primitive, required(pd, "pd")); });
+  return guarded([&] {
+    const Operation& operation = *required(pd, "pd").operation;
+    required(primitive, "primitive");
+    if (is_reported(Event::creation)) Report(Event::creation).print(operation);
+    give_new(primitive, *pd);
+  });
 }
 
 dnnl_status_t dnnl_primitive_get_primitive_desc(const_dnnl_primitive_t primitive, const_dnnl_primitive_desc_t* pd) {
@@ -26,9 +49,8 @@ dnnl_status_t dnnl_primitive_execute(const_dnnl_primitive_t primitive, dnnl_stre
   return guarded([&] {
     const Operation& operation = *required(primitive, "primitive").pd.operation;
     require(count == 0 || (count > 0 && args != nullptr), "args", "there must be ", count, " of them");
-    Execution execution(operation, required(stream, "stream"), {args, static_cast<std::size_t>(count)});
-    operation.execute(execution);
-    execution.finish();
+    const std::span arguments(args, count);
+    (is_reported(Event::execution) ? execute_and_report : execute)(operation, required(stream, "stream"), arguments);
   });
 }
 

@@ -1,11 +1,7 @@
 #include "dnnl/runtime.hpp"
 
-#include <strings.h>
-
 #include <algorithm>
-#include <atomic>
 #include <climits>
-#include <cstdlib>
 #include <vector>
 
 #include "dnnl/guard.hpp"
@@ -15,24 +11,6 @@ namespace tenon::onednn {
 namespace {
 
 constinit dnnl_engine cpu_engine{Device::cpu()};
-constinit std::atomic<int> cache_capacity = 1024;
-
-// As in oneDNN, a value that names no mode is ignored.
-dnnl_fpmath_mode_t fpmath_mode_from_environment() {
-  const char* setting = std::getenv("ONEDNN_DEFAULT_FPMATH_MODE");
-  if (setting == nullptr) setting = std::getenv("DNNL_DEFAULT_FPMATH_MODE");
-  constexpr std::pair<const char*, dnnl_fpmath_mode_t> modes[] = {
-      {"bf16", dnnl_fpmath_mode_bf16}, {"f16", dnnl_fpmath_mode_f16}, {"any", dnnl_fpmath_mode_any}};
-  for (const auto& [name, mode] : modes) {
-    if (setting != nullptr && strcasecmp(setting, name) == 0) return mode;
-  }
-  return dnnl_fpmath_mode_strict;
-}
-
-std::atomic<dnnl_fpmath_mode_t>& fpmath_mode() {
-  static std::atomic<dnnl_fpmath_mode_t> mode = fpmath_mode_from_environment();
-  return mode;
-}
 
 dnnl_engine& find_engine(dnnl_engine_kind_t kind, size_t index) {
   require(kind == dnnl_cpu || kind == dnnl_gpu, "kind", "it is ", Named{dnnl_engine_kind2str, kind},
@@ -56,13 +34,6 @@ dnnl_engine& find_engine(dnnl_engine_kind_t kind, size_t index) {
 }
 
 }  // namespace
-
-dnnl_fpmath_mode_t default_fpmath_mode() { return fpmath_mode(); }
-
-dnnl_fpmath_mode_t checked(dnnl_fpmath_mode_t mode) {
-  require(static_cast<unsigned>(mode) <= dnnl_fpmath_mode_any, "mode", mode, " is no fpmath mode");
-  return mode;
-}
 
 extern "C" {
 
@@ -105,29 +76,6 @@ dnnl_status_t dnnl_stream_wait(dnnl_stream_t stream) {
 }
 
 dnnl_status_t dnnl_stream_destroy(dnnl_stream_t stream) { return destroy(stream); }
-
-dnnl_status_t dnnl_get_default_fpmath_mode(dnnl_fpmath_mode_t* mode) {
-  return guarded([&] { required(mode, "mode") = fpmath_mode(); });
-}
-
-dnnl_status_t dnnl_set_default_fpmath_mode(dnnl_fpmath_mode_t mode) {
-  return guarded([&] { fpmath_mode() = checked(mode); });
-}
-
-dnnl_status_t dnnl_get_primitive_cache_capacity(int* capacity) {
-  return guarded([&] { required(capacity, "capacity") = cache_capacity; });
-}
-
-dnnl_status_t dnnl_set_primitive_cache_capacity(int capacity) {
-  return guarded([&] {
-    require(capacity >= 0, "capacity", capacity, " is negative");
-    cache_capacity = capacity;
-  });
-}
-
-dnnl_status_t dnnl_set_jit_dump(int /*enable*/) { return dnnl_success; }
-dnnl_status_t dnnl_set_jit_profiling_flags(unsigned /*flags*/) { return dnnl_success; }
-dnnl_status_t dnnl_set_jit_profiling_jitdumpdir(const char* /*directory*/) { return dnnl_success; }
 
 }  // extern "C"
 }  // namespace tenon::onednn

@@ -9,6 +9,7 @@
 #include <exception>
 
 #include "tenon/detail/testing.hpp"
+#include "tenon/detail/threads.hpp"
 
 namespace tenon {
 namespace {
@@ -46,6 +47,8 @@ int threads_for(const Context& context, int64_t nanoseconds) {
   if (threads <= 1 || pool_lost || omp_in_parallel() != 0) return 1;
   return static_cast<int>(min(threads, omp_get_max_threads()));
 }
+
+int detail::max_threads() { return threads_for({}, INT64_MAX); }
 
 void parallel_for(int threads, int64_t count, FunctionRef<void(int64_t, int64_t)> body) {
   if (count <= 0) return;

@@ -6,12 +6,14 @@
 #include <cpuid.h>
 #endif
 
+#include <atomic>
 #include <cstdlib>
 #include <iterator>
 #include <string>
 
 #include "cpu/kernels.hpp"
 #include "tenon/detail/fail.hpp"
+#include "tenon/detail/instruction_set.hpp"
 #include "tenon/detail/trace.hpp"
 #include "tenon/runtime.hpp"
 
@@ -76,24 +78,38 @@ constexpr InstructionSet instruction_sets[] = {
 
 #endif
 
-const InstructionSet* read_cap() {
-  const char* cap = std::getenv("TENON_ISA");
-  if (cap == nullptr || *cap == '\0') return std::end(instruction_sets) - 1;
-  std::string names;
+constexpr const InstructionSet& best = *(std::end(instruction_sets) - 1);
+
+const InstructionSet* named(const char* name) {
   for (const InstructionSet& set : instruction_sets) {
-    if (strcasecmp(set.name, cap) == 0) return &set;
-    names += detail::text(names.empty() ? "" : ", ", set.name);
+    if (strcasecmp(set.name, name) == 0) return &set;
   }
+  return nullptr;
+}
+
+const InstructionSet& cap_from_environment() {
+  const char* cap = std::getenv("TENON_ISA");
+  if (cap == nullptr || *cap == '\0') return best;
+  if (const InstructionSet* set = named(cap)) return *set;
+  std::string names;
+  for (const InstructionSet& set : instruction_sets) names += detail::text(names.empty() ? "" : ", ", set.name);
   detail::fail(ErrorKind::invalid_argument, "TENON_ISA", '"', cap, "\" is none of ", names);
 }
 
-bool within(DotInstructions dot, DotInstructions cap) { return (cap.int8 || !dot.int8) && (cap.bf16 || !dot.bf16); }
+// Null once the set is chosen.
+constinit std::atomic<const char* (*)()> front_door_cap = +[] { return ""; };
 
 // A cap also excludes the dot instructions that it does not name: avx512 falls back to avx2, never to avx2_vnni.
+bool within(const InstructionSet& set, const InstructionSet& cap) {
+  return &set <= &cap && (cap.dot.int8 || !set.dot.int8) && (cap.dot.bf16 || !set.dot.bf16);
+}
+
 const InstructionSet& choose() {
-  const InstructionSet* const cap = read_cap();
-  const InstructionSet* set = cap;
-  while (!within(set->dot, cap->dot) || !set->present()) --set;
+  const InstructionSet& cap = cap_from_environment();
+  const auto ask = front_door_cap.exchange(nullptr);
+  const InstructionSet* const other_cap = ask != nullptr ? named(ask()) : nullptr;
+  const InstructionSet* set = &cap;
+  while (!within(*set, cap) || (other_cap != nullptr && !within(*set, *other_cap)) || !set->present()) --set;
   if (detail::tracing()) detail::trace(detail::text("version ", version(), ", instruction set ", set->name));
   return *set;
 }
@@ -112,3 +128,8 @@ DotInstructions dot_instructions() { return chosen().dot; }
 }  // namespace tenon::cpu
 
 const char* tenon::instruction_set() { return cpu::chosen().name; }
+
+bool tenon::detail::cap_instruction_set(const char* (*cap)()) {
+  auto before = cpu::front_door_cap.load();
+  return before != nullptr && cpu::front_door_cap.compare_exchange_strong(before, cap);
+}

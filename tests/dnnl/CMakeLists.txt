@@ -55,3 +55,5 @@ set_tests_properties(onednn.dnnl_client_with_our_headers PROPERTIES ENVIRONMENT 
 set_tests_properties(onednn.dnnl_client_with_their_headers PROPERTIES ENVIRONMENT ONEDNN_DEFAULT_FPMATH_MODE=bf16)
 target_include_directories(dnnl_client_with_their_headers SYSTEM PRIVATE ${ONEDNN_INCLUDE_DIR})
 target_include_directories(dnnl_client_with_our_headers PRIVATE ${our_headers})
+add_test(NAME onednn.verbose COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/compare_verbose.py
+                                     $<TARGET_FILE:dnnl_client_with_their_headers> $<TARGET_FILE_DIR:tenon_dnnl>)

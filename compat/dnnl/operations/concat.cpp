@@ -31,6 +31,8 @@ class Concat final : public Operation {
     declare(role::dst, dst_);
   }
 
+  int joined_axis() const override { return axis_; }
+
   void execute(Execution& run) const override {
     if (has_blocks() && fits(dst_)) return copy_in_blocks(run);
     views_.lend([&](std::vector<ConstView>& views) {

@@ -23,6 +23,18 @@ dnnl_status_t dnnl_stream_destroy(dnnl_stream_t stream);
 dnnl_status_t dnnl_get_default_fpmath_mode(dnnl_fpmath_mode_t* mode);
 dnnl_status_t dnnl_set_default_fpmath_mode(dnnl_fpmath_mode_t mode);
 
+/* 1 writes a line to the standard output for each execution, and 2 for each creation too. It overrides ONEDNN_VERBOSE.
+ */
+dnnl_status_t dnnl_set_verbose(int level);
+
+/* The cap overrides ONEDNN_MAX_CPU_ISA. It can be set once, before the first primitive or the call below. */
+dnnl_status_t dnnl_set_max_cpu_isa(dnnl_cpu_isa_t isa);
+dnnl_cpu_isa_t dnnl_get_effective_cpu_isa(void);
+
+/* They can be set once, before they are read, and have no effect. */
+dnnl_status_t dnnl_set_cpu_isa_hints(dnnl_cpu_isa_hints_t hints);
+dnnl_cpu_isa_hints_t dnnl_get_cpu_isa_hints(void);
+
 /* Tenon caches nothing and compiles nothing at run time, so these are accepted and have no effect. */
 dnnl_status_t dnnl_get_primitive_cache_capacity(int* capacity);
 dnnl_status_t dnnl_set_primitive_cache_capacity(int capacity);

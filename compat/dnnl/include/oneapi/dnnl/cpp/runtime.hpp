@@ -72,6 +72,18 @@ inline status set_default_fpmath_mode(fpmath_mode mode) {
   return static_cast<status>(dnnl_set_default_fpmath_mode(convert_to_c(mode)));
 }
 
+inline status set_verbose(int level) { return static_cast<status>(dnnl_set_verbose(level)); }
+
+inline status set_max_cpu_isa(cpu_isa isa) {
+  return static_cast<status>(dnnl_set_max_cpu_isa(static_cast<dnnl_cpu_isa_t>(isa)));
+}
+inline cpu_isa get_effective_cpu_isa() { return static_cast<cpu_isa>(dnnl_get_effective_cpu_isa()); }
+
+inline status set_cpu_isa_hints(cpu_isa_hints hints) {
+  return static_cast<status>(dnnl_set_cpu_isa_hints(static_cast<dnnl_cpu_isa_hints_t>(hints)));
+}
+inline cpu_isa_hints get_cpu_isa_hints() { return static_cast<cpu_isa_hints>(dnnl_get_cpu_isa_hints()); }
+
 inline int get_primitive_cache_capacity() {
   return detail::create("reading the capacity failed", dnnl_get_primitive_cache_capacity);
 }
