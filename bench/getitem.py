@@ -137,7 +137,7 @@ def run_list(name: str, threads: int, miopen: Miopen, options: argparse.Namespac
     heading = f"\n{name}, {threads} thread(s), run in us".ljust(49)
     method.print_row(heading, [*PEERS, "Tenon", "index_put_", "fastest", "of limit"])
     ratios: dict[str, list[float]] = {"index_put_": [], "the fastest": []}
-    for case in method.read_cases(name, options.only):
+    for case in method.progress(method.read_cases(name, options.only)):
         times, right = time_case(case, miopen, options)
         cells = [method.microseconds(times[peer]) + ("" if peer in right else "*") for peer in PEERS]
         cells.append(method.microseconds(times["Tenon"]))
@@ -148,6 +148,7 @@ def run_list(name: str, threads: int, miopen: Miopen, options: argparse.Namespac
         method.print_row(case, [*cells, f"{times['limit'] / times['Tenon']:.0%}"])
     for against, values in ratios.items():
         print(f"{name} against {against}: {method.summary(values)}; uncapped {method.summary(values, math.inf)}")
+    method.record(name, threads, ratios["the fastest"], options)
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""Times Tenon's libdnnl.so.2 beside oneDNN. LIST is a name in bench/cases, or a file of such cases.
+"""Times Tenon's libdnnl.so.2 beside oneDNN. LIST is a name in bench/cases, a file of such cases, or one case.
 
 A line "CASE / BASE" times Tenon against itself. A line "isa NAME" is the list's default for --isa. A case that ends in
 "7bit" has 7-bit integers; in one that ends in "saturating", a peer sets the pace even if its result is wrong. In
@@ -32,6 +32,7 @@ class Client:
         print(command, file=self.process.stdin, flush=True)
         answer = self.process.stdout.readline().split()
         if not answer:
+            method.show_status("")
             sys.exit(f"{self.process.args!r} gave no answer to: {command}")
         self.process.send_signal(signal.SIGSTOP)
         return list(answer)
@@ -57,6 +58,7 @@ def load_right(client: Client, case: str) -> list[str]:
     """Loads a case that Tenon must get right, and returns its work."""
     verdict, *work = client.ask(f"load {case}")
     if verdict != "ok":
+        method.show_status("")
         sys.exit(f"{case}: Tenon: {verdict} {' '.join(work)}")
     return work
 
@@ -68,7 +70,9 @@ def time_in_turns(clients: Mapping[str, Client], options: argparse.Namespace) ->
     return method.take_turns(turns, options.rounds)
 
 
-def against_peers(cases: Sequence[str], launch: Launch, launch_tenon: Launch, options: argparse.Namespace) -> str:
+def against_peers(
+    cases: Sequence[str], launch: Launch, launch_tenon: Launch, options: argparse.Namespace
+) -> list[float]:
     programs = {"oneDNN 2": options.client2, "oneDNN 3": options.client3}
     peers = {name: launch(program) for name, program in programs.items() if program}
     has_auto = any(" auto" in case for case in cases)
@@ -77,7 +81,7 @@ def against_peers(cases: Sequence[str], launch: Launch, launch_tenon: Launch, op
 
     method.print_row("", [*peers, "Tenon", "ratio", "of limit"])
     ratios = []
-    for case in cases:
+    for case in method.progress(cases):
         limit.ask(f"limit {' '.join(load_right(tenon, case))}")
         verdicts = {name: peer.ask(f"load {case}")[0] for name, peer in peers.items()}
         accepted = ("ok", "wrong") if case.endswith(" saturating") else ("ok",)
@@ -100,14 +104,14 @@ def against_peers(cases: Sequence[str], launch: Launch, launch_tenon: Launch, op
         share = f"{times['limit'] / times['Tenon']:.0%}" if "limit" in times else "-"
         ratio = f"{ratios[-1]:.2f}" if pacers else "-"
         method.print_row(case, [*cells, method.microseconds(times["Tenon"]), ratio, share])
-    return method.summary(ratios, math.inf if options.setup else method.RATIO_CAP)
+    return ratios
 
 
 def against_itself(pairs: Sequence[str], launch_tenon: Launch, options: argparse.Namespace) -> str:
     clients = {side: launch_tenon(options.client2) for side in ("case", "base")}
     method.print_row("", [*clients, "case / base"])
     costs = []
-    for pair in pairs:
+    for pair in method.progress(pairs):
         for client, case in zip(clients.values(), pair.split(" / "), strict=True):
             load_right(client, case)
         times = time_in_turns(clients, options)
@@ -133,7 +137,12 @@ def run_list(name: str, threads: int, options: argparse.Namespace) -> None:
         what = "set-up" if options.setup else "run"
         print(f"\n{name}, {threads} thread(s), {f'capped to {isa}, ' if isa else ''}{what} in us")
         if cases:
-            print(f"{name}: {against_peers(cases, launch, launch_tenon, options)}")
+            ratios = against_peers(cases, launch, launch_tenon, options)
+            cap = math.inf if options.setup else method.RATIO_CAP
+            print(f"{name}: {method.summary(ratios, cap)}")
+            method.record(name, threads, ratios, options, cap)
+        if not lines:
+            print(f"{name}: no case matches")
         if pairs:
             print(f"{name}: {against_itself(pairs, launch_tenon, options)}")
 
