@@ -21,6 +21,7 @@ endif()
 add_subdirectory(compat/common)
 add_subdirectory(compat/miopen)
 add_subdirectory(compat/dnnl)
+add_subdirectory(cli)
 
 include(cmake/install.cmake)
 

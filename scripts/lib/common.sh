@@ -34,9 +34,11 @@ unpack_for() (
   touch unpacked
 )
 
-need_compiler() { need g++ cmake ninja-build; }
 need_torch() { need python3-torch python3-torchvision libopenblas0-openmp; }
-need_test_tools() { need g++ cmake ninja-build libgtest-dev librapidcheck-dev libboost-context-dev libdnnl-dev python3; }
+need_compiler() { need g++ cmake ninja-build libcli11-dev; }
+need_test_tools() {
+  need g++ cmake ninja-build libcli11-dev libgtest-dev librapidcheck-dev libboost-context-dev libdnnl-dev python3
+}
 
 # build PRESET [TARGET...]
 build() {

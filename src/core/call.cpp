@@ -2,9 +2,11 @@
 
 #include <array>
 #include <cstdint>
+#include <cstring>
 
 #include "core/epilogue.hpp"
 #include "core/overlap.hpp"
+#include "core/profile.hpp"
 #include "tenon/detail/fail.hpp"
 #include "tenon/detail/trace.hpp"
 
@@ -70,6 +72,52 @@ std::string describe(const char* name, const Tensors& tensors) {
   return description;
 }
 
+/// Visits the tensors that tell a profile's rows apart, inputs first: not vectors of parameters, nor quantisation.
+template <class Visit>
+void for_each_principal(std::span<const Argument> arguments, Visit visit) {
+  for (const bool outputs : {false, true}) {
+    for (const Argument& argument : arguments) {
+      if (argument.view == nullptr || (argument.role == Argument::output) != outputs) continue;
+      const bool is_parameter = argument.view->rank() < 2 && arguments[0].view->rank() >= 2;
+      if (!is_parameter && std::strchr(argument.name, '.') == nullptr) visit(*argument.view, outputs);
+    }
+  }
+}
+
+/// As in "u8 8x64, s8 10x64 -> f32 8x10". A type is given where it changes.
+std::string describe_shapes(std::span<const Argument> arguments, Device device) {
+  std::ostringstream out;
+  std::optional<Type> type;
+  bool in_outputs = false;
+  for_each_principal(arguments, [&](const ConstView& view, bool output) {
+    if (type) out << (output && !in_outputs ? " -> " : ", ");
+    if (type != view.type()) out << view.type() << ' ';
+    out << view.shape();
+    type = view.type();
+    in_outputs = output;
+  });
+  if (device != Device::cpu()) out << " on " << device;
+  return out.str();
+}
+
+detail::ProfileRow* row_for(const char* name, std::span<const Argument> arguments, Device device) {
+  std::uint64_t key = device == Device::cpu() ? 0 : 1 + device.index;
+  for_each_principal(arguments, [&](const ConstView& view, bool output) {
+    key = mixed(mixed(mixed(key, output), static_cast<int>(view.type())), view.rank());
+    for (const std::int64_t size : view.shape()) key = mixed(key, size);
+  });
+  return profile_row(name, key, [&] { return describe_shapes(arguments, device); });
+}
+
+/// An axis of stride 0 counts once.
+double stored_bytes(const Layout& tensor) {
+  double bytes = size_of(tensor.type());
+  for (int axis = 0; axis < tensor.rank(); ++axis) {
+    if (tensor.strides()[axis] != 0 || tensor.shape()[axis] == 0) bytes *= static_cast<double>(tensor.shape()[axis]);
+  }
+  return bytes;
+}
+
 Device common_device(const char* who, const Tensors& tensors) {
   Argument first;
   tensors.for_each([&](const Argument& argument) {
@@ -91,10 +139,12 @@ Call::Call(const char* name, const Context& context, std::span<const Argument> a
   for (const Argument& argument : arguments) {
     if (argument.view != nullptr && argument.role == Argument::output) check_output(name, argument, tensors);
   }
-  if (detail::tracing()) {
-    description_ = describe(name, tensors);
-    start_ = std::chrono::steady_clock::now();
+  if (detail::tracing()) description_ = describe(name, tensors);
+  if (profiling()) {
+    row_ = row_for(name, arguments, device_);
+    tensors.for_each([&](const Argument& argument) { bytes_ += stored_bytes(*argument.view); });
   }
+  if (profiled() || !description_.empty()) start_ = std::chrono::steady_clock::now();
 }
 
 void Call::require_cpu(const char* what) const {
@@ -102,9 +152,18 @@ void Call::require_cpu(const char* what) const {
 }
 
 Call::~Call() {
+  if (!profiled() && description_.empty()) return;
+  const std::chrono::nanoseconds time = std::chrono::steady_clock::now() - start_;
+  if (profiled()) {
+    row_->calls += 1;
+    row_->nanoseconds += time.count();
+    if (winograd_would_run_) row_->winograd_nanoseconds += time.count();
+    // A GPU's work is only queued, so its time gives no rate.
+    if (on_cpu()) flops_ > 0 ? row_->flops += flops_ : row_->bytes += bytes_;
+  }
   if (description_.empty()) return;
-  const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start_;
-  detail::trace(detail::text(description_, " on ", device_, ' ', time.count(), " ms"));
+  const double milliseconds = std::chrono::duration<double, std::milli>(time).count();
+  detail::trace(detail::text(description_, " on ", device_, ' ', milliseconds, " ms"));
 }
 
 }  // namespace tenon

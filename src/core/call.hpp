@@ -13,6 +13,10 @@
 
 namespace tenon {
 
+namespace detail {
+struct ProfileRow;
+}
+
 template <class AnyView>
 const AnyView* or_null(const std::optional<AnyView>& view) {
   return view ? &*view : nullptr;
@@ -39,7 +43,7 @@ struct Argument {
   Role role = input;
 };
 
-/// One call of an operator: makes the checks on memory that all operators share, and traces the call when it ends.
+/// One call of an operator: makes the checks on memory that all operators share, and traces and profiles the call.
 ///
 /// It refuses a null or misaligned pointer, tensors on different devices, and an output that overlaps itself or
 /// another argument. The tensors of a checked `epilogue` count as inputs that may be in place.
@@ -60,6 +64,19 @@ class Call {
   /// For work that only the CPU can do: refuses tensors on any other device. `what` names the work.
   void require_cpu(const char* what) const;
 
+  /// Whether `tenon run --profile` times this call. Only then do the next three matter.
+  bool profiled() const { return row_ != nullptr; }
+  /// The work is `rows` times `columns` multiply-adds. By default it is the bytes of all the tensors.
+  void count_product(std::int64_t rows, std::int64_t columns) const {
+    flops_ = 2 * static_cast<double>(rows) * static_cast<double>(columns);
+  }
+  /// The work is to pass over `tensor` so many times.
+  void count_passes(const Layout& tensor, int passes) const {
+    bytes_ = static_cast<double>(tensor.count()) * size_of(tensor.type()) * passes;
+  }
+  /// It is a direct convolution that `ConvolutionAlgorithm::fastest` would give to Winograd's method.
+  void note_winograd_would_run() const { winograd_would_run_ = true; }
+
  private:
   bool on_cpu() const { return device_.kind == Device::Kind::cpu; }
 
@@ -68,6 +85,10 @@ class Call {
   DeviceScope scope_;
   std::string description_;  // Empty unless tracing.
   std::chrono::steady_clock::time_point start_;
+  detail::ProfileRow* row_ = nullptr;
+  mutable double flops_ = 0;
+  mutable double bytes_ = 0;
+  mutable bool winograd_would_run_ = false;
 };
 
 }  // namespace tenon

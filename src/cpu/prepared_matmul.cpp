@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/overlap.hpp"
+#include "core/profile.hpp"
 #include "cpu/matmul.hpp"
 #include "cpu/matrix_fusion.hpp"
 #include "cpu/matrix_plan.hpp"
@@ -79,7 +80,8 @@ namespace tenon::detail {
 std::unique_ptr<const PreparedMatmul> PreparedMatmul::make(const Layout& a, const Layout& b, bool packed,
                                                            const Layout* bias, const Layout& c, MathMode math_mode) {
   const double terms = static_cast<double>(c.count()) * static_cast<double>(a.shape()[a.rank() - 1]);
-  if (terms == 0 || terms > cpu::most_prepared_terms || tracing() || overlaps_itself(c)) return nullptr;
+  if (profiling() || tracing()) return nullptr;  // Its calls would pass unseen.
+  if (terms == 0 || terms > cpu::most_prepared_terms || overlaps_itself(c)) return nullptr;
   static constexpr std::int32_t marks[cpu::roles] = {};
   const std::array<ConstView, cpu::roles> views = {
       {{marks, a}, {marks + 1, b}, {marks + 2, bias != nullptr ? *bias : c}, {marks + 3, c}}};

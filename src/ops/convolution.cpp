@@ -73,11 +73,24 @@ class CheckedPass {
                                   dst_.zero_point_argument()};
     const Call call(names_.who, options_.context, arguments, options_.epilogue);
     call.require_cpu("convolutions");
+    if (call.profiled()) tell_profile(call);
     pass_.direction == ConvolutionPass::backward_weights ? write_weights() : write_image();
   }
 
  private:
   static Quantization along_outputs(const Quantization& given) { return {given.scale, given.zero_point, 0}; }
+
+  void tell_profile(const Call& call) const {
+    // Each element of the narrow side meets one channel's share of the weights.
+    const ConstView& narrow = pass_.transposed ? pass_.src : pass_.dst;
+    if (narrow.count() == 0) return;
+    call.count_product(narrow.count(), pass_.weights.count() / narrow.shape()[1]);
+    const bool into_weights = pass_.direction == ConvolutionPass::backward_weights;
+    if (options_.algorithm == ConvolutionAlgorithm::direct &&
+        cpu::uses_winograd(convolution_, into_weights, ConvolutionAlgorithm::fastest)) {
+      call.note_winograd_would_run();
+    }
+  }
 
   void check_forward() const {
     const char* const who = names_.who;

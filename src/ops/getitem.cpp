@@ -123,6 +123,7 @@ GetitemProblem lower(const Selection& selection, const Operands& operands, const
 void run_backward(const Selection& selection, const Operands& operands, const View& dx,
                   const GetitemBackwardOptions& options) {
   const Call call = begin_call(selection, operands, options.errors, options.context);
+  if (call.profiled() && options.accumulate) call.count_passes(*operands.picked.view, 3);
   call.driver().getitem_backward(lower(selection, operands, options.errors), options.accumulate ? nullptr : &dx,
                                  options.context);
 }
@@ -148,6 +149,7 @@ void getitem(ConstView x, const Subscript& subscript, View y, const GetitemOptio
   Selection selection("getitem", x, subscript);
   const Operands operands = match_shapes(selection, {"x", x, Argument::input}, {"y", y, Argument::output});
   const Call call = begin_call(selection, operands, options.errors, options.context);
+  if (call.profiled()) call.count_passes(y, 2);
   call.driver().getitem(lower(selection, operands, options.errors), options.context);
 }
 

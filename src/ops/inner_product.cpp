@@ -66,6 +66,7 @@ void check_backward(const Names& names, const Layout& src, const Layout& weights
 }
 
 void multiply_layer(const Call& call, const LayerProduct& layer, const Context& context) {
+  if (call.profiled()) call.count_product(layer.src.count(), layer.dst.shape()[1]);
   if (layer.src.count() > 0 && layer.dst.count() > 0) return call.driver().multiply_layer(layer, context);
   // Every sum is empty.
   const View result(const_cast<void*>(layer.written().data()), layer.written(), layer.written().device());

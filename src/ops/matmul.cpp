@@ -60,6 +60,7 @@ class CheckedMatmul {
                                   c_.scale_argument(),        c_.zero_point_argument()};
     const Call call(who, options_.context, arguments, options_.epilogue);
     if (c.count() == 0) return;
+    if (call.profiled()) call.count_product(c.count(), from_end(a.shape(), 1));
     const Fusion fusion = {or_null(options_.bias), options_.alpha, options_.beta, a_.fusion(), b_.fusion(), c_.fusion(),
                            options_.epilogue};
     call.driver().matmul({a, b, c, fusion, packed}, options_.context);
