@@ -1,6 +1,7 @@
 #include "cpu/convolution/depthwise.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "core/threads.hpp"
@@ -19,11 +20,30 @@ constexpr int64_t most_threads = 64;
 // Fewer pixels would not pay for clearing and folding a chunk's sums.
 constexpr int64_t least_chunk_pixels = 128;
 
-/// Fills `to` with the negated zero points of these channels. Returns it, or null if there are none.
-const Word* negated(const ChannelValues& zero_points, Range channels, Word* to) {
+/// Bytes less their zero points are summed as f32, which is faster, wherever every partial sum is sure to be exact.
+Type sum_type_for(const Convolution& convolution, const ChannelZeroPoints& zero_points) {
+  if (!is_byte(convolution.src.type)) return Type::f32;
+  const auto largest = [&](Type type, const ChannelValues& zeros, int64_t channels) {
+    const int64_t lowest = type == Type::i8 ? INT8_MIN : 0;
+    int64_t most = 0;
+    for (int64_t i = 0; i < (zeros.stride == 0 ? 1 : convolution.groups * channels); ++i) {
+      most = max(most, max(zeros[i] - lowest, lowest + UINT8_MAX - zeros[i]));
+    }
+    return static_cast<double>(most);
+  };
+  const double bound = largest(convolution.src.type, zero_points.src, convolution.inputs) *
+                       largest(convolution.weights.type, zero_points.weights, convolution.outputs) *
+                       static_cast<double>(convolution.taps() * convolution.inputs);
+  // An i32 `dst` may take the sums as they are, on top of an i32 bias.
+  return bound <= 0x1p24 && convolution.dst.type != Type::i32 ? Type::f32 : Type::i32;
+}
+
+/// Fills `to` with the negated zero points of these channels, as `type`. Returns it, or null if there are none.
+const Word* negated(const ChannelValues& zero_points, Range channels, Type type, Word* to) {
   if (zero_points.data == nullptr) return nullptr;
   for (int64_t i = 0; i < channels.size; ++i) {
-    to[i] = static_cast<Word>(-static_cast<unsigned>(zero_points[channels.begin + i]));
+    const auto term = static_cast<Word>(-static_cast<unsigned>(zero_points[channels.begin + i]));
+    to[i] = type == Type::f32 ? std::bit_cast<Word>(static_cast<float>(term)) : term;
   }
   return to;
 }
@@ -127,7 +147,8 @@ bool suits_depthwise(const Convolution& convolution, bool into_weights) {
 void convolve_depthwise(const Convolution& convolution, const ConvolutionResult& result,
                         const ChannelZeroPoints& zero_points, const Context& context) {
   const int threads = threads_for(context, DepthwisePlan::nanoseconds(convolution));
-  const DepthwisePlan plan(convolution, result.fits_in_place() && convolution.dst.channel == 1, threads);
+  const DepthwisePlan plan(convolution, sum_type_for(convolution, zero_points),
+                           result.fits_in_place() && convolution.dst.channel == 1, threads);
   const int64_t blocks = plan.blocks.count();
   // Staged slices of channels-last pixels are thin, and neighbours share pages.
   const bool slices_first = convolution.src.channel == 1 && !(plan.src_in_place && plan.dst_in_place);
@@ -150,10 +171,9 @@ void convolve_depthwise(const Convolution& convolution, const ConvolutionResult&
       const Range channels = plan.outputs_of(piece.groups);
       if (std::exchange(staged_group, piece.groups.begin) != piece.groups.begin) {
         plan.read_weights(piece.groups, weights);
-        if (negated(zero_points.weights, channels, terms) != nullptr) {
-          kernels().matrix.add_integers(plan.weight_rows(), channels.size, {terms, 0, 1}, {weights, plan.dst_pixel, 1});
-        }
-        src_terms = negated(zero_points.src, plan.inputs_of(piece.groups), terms);
+        plan.add_to_rows(plan.weight_rows(), channels.size,
+                         negated(zero_points.weights, channels, plan.sum_type, terms), {weights, plan.dst_pixel, 1});
+        src_terms = negated(zero_points.src, plan.inputs_of(piece.groups), plan.sum_type, terms);
       }
       Word* const bias = result.start() == nullptr ? nullptr : const_cast<Word*>(result.start()) + channels.begin;
       walk.multiply(piece, weights, bias, src_terms);
@@ -165,7 +185,7 @@ void convolve_depthwise(const Convolution& convolution, const ConvolutionResult&
 void convolve_depthwise_into_weights(const Convolution& convolution, const WeightGradient& gradient,
                                      const Context& context) {
   // Blocks fix the order of the sums here, so they are cut for one thread however many there are.
-  const DepthwisePlan plan(convolution, has_word_channels(convolution.dst), 1);
+  const DepthwisePlan plan(convolution, Type::f32, has_word_channels(convolution.dst), 1);
   detail::Scratch scratch;
   const GradientSums sums(plan, scratch);
   sums.sum_chunks(context);

@@ -67,6 +67,13 @@ RowList::RowList(const Convolution& convolution, const Box& largest, int64_t inp
 
 std::span<const PixelRow> RowList::list(const Box& block, const Box& window, const Image& src, const Image& dst,
                                         int64_t weights_step) {
+  bool is_listed = block[0].size == listed_[0].size;
+  for (int axis = 1; axis < image_axes; ++axis) {
+    is_listed = is_listed && block[axis].begin == listed_[axis].begin && block[axis].size == listed_[axis].size;
+  }
+  if (is_listed) return {rows_, rows_ + block.count() / block[width_axis].size};
+  listed_ = block;
+
   const PerAxis<Sweep>& sweeps = convolution_.sweeps;
   PixelRow* row = rows_;
   TapLine* line = lines_;

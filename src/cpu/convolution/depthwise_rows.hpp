@@ -49,7 +49,7 @@ class RowList {
   RowList(const Convolution& convolution, const Box& largest, int64_t inputs, detail::Scratch& scratch);
 
   /// `src` starts at `window`, with contiguous inputs, and `dst` at `block`. The weights are taps by inputs, and have
-  /// `weights_step` words for each.
+  /// `weights_step` words for each. Blocks that differ only in their place in the batch must come with equal strides.
   std::span<const PixelRow> list(const Box& block, const Box& window, const Image& src, const Image& dst,
                                  int64_t weights_step);
 
@@ -58,6 +58,7 @@ class RowList {
   int64_t inputs_;
   PixelRow* rows_;
   TapLine* lines_;
+  Box listed_ = {};
 };
 
 /// The positions of a phase that lie in `range` of the whole.

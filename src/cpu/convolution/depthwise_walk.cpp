@@ -89,12 +89,12 @@ void move_weights(const DepthwisePlan& plan, Range groups, Word* staged, bool wr
 
 }  // namespace
 
-DepthwisePlan::DepthwisePlan(const Convolution& given, bool uses_dst, int threads)
+DepthwisePlan::DepthwisePlan(const Convolution& given, Type sums, bool uses_dst, int threads)
     : convolution(given),
-      sum_type(is_byte(convolution.src.type) ? Type::i32 : Type::f32),
+      sum_type(sums),
       src_in_place(has_word_channels(convolution.src)),
       dst_in_place(uses_dst),
-      has_few_lines(convolution.inputs == 1 && convolution.outputs == 1 &&
+      has_few_lines(sums == Type::f32 && convolution.inputs == 1 && convolution.outputs == 1 &&
                     RowList::room(convolution, single_pixel, 1) <= most_small_taps),
       vector_groups(groups_per_vector(convolution)) {
   const Box all = convolution.all_writes();
@@ -145,6 +145,12 @@ void DepthwisePlan::write_weights(Range groups, const Word* from) const {
   move_weights(*this, groups, const_cast<Word*>(from), true);
 }
 
+void DepthwisePlan::add_to_rows(int64_t rows, int64_t columns, const Word* terms, Matrix<Word> to) const {
+  if (terms == nullptr) return;
+  const MatrixKernels& matrix = kernels().matrix;
+  (sum_type == Type::f32 ? matrix.add_floats : matrix.add_integers)(rows, columns, {terms, 0, 1}, to);
+}
+
 DepthwiseWalk::DepthwiseWalk(const DepthwisePlan& plan, const DepthwiseKernels::Forms& kernel, detail::Scratch& scratch)
     : plan_(plan),
       convolution_(plan.convolution),
@@ -174,9 +180,7 @@ Image DepthwiseWalk::read_src(const Box& window, Range channels, const Word* ter
   if (plan_.src_in_place) return given;
   const Image staged = channels_last(src_, plan_.sum_type, window, plan_.src_pixel);
   copy_pixels(window, channels.size, given, staged);
-  if (terms != nullptr) {
-    kernels().matrix.add_integers(window.count(), channels.size, {terms, 0, 1}, {src_, plan_.src_pixel, 1});
-  }
+  plan_.add_to_rows(window.count(), channels.size, terms, {src_, plan_.src_pixel, 1});
   return staged;
 }
 

@@ -16,7 +16,7 @@ struct DepthwisePiece {
 /// Cuts a convolution into slices of its groups, by blocks of its pixels.
 struct DepthwisePlan {
   /// With `uses_dst`, the kernel can take `dst` where it lies. There are pieces enough for `threads`.
-  DepthwisePlan(const Convolution& given, bool uses_dst, int threads);
+  DepthwisePlan(const Convolution& given, Type sums, bool uses_dst, int threads);
 
   static bool is_bounded(const Convolution& convolution);
   static int64_t nanoseconds(const Convolution& convolution);
@@ -32,6 +32,8 @@ struct DepthwisePlan {
   int64_t weight_rows() const { return convolution.taps() * convolution.inputs; }
   void read_weights(Range groups, Word* to) const;
   void write_weights(Range groups, const Word* from) const;
+  /// Adds `terms`, unless it is null, to each row of a staged operand.
+  void add_to_rows(int64_t rows, int64_t columns, const Word* terms, Matrix<Word> to) const;
 
   const Convolution& convolution;
   Type sum_type;

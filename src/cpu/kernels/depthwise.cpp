@@ -12,8 +12,15 @@ namespace {
 
 // Enough sums to hide the latency of a multiply-add.
 constexpr int tile_positions = 8;
-// The columns that exist for most tiles, even at the ends of a row. A copy of the forward loop does not test for them.
-constexpr unsigned usual_columns = (1U << (tile_positions - 1)) - 2;
+
+// A run's mask has a bit for each column that a strip reads, and from here on one for each of its positions.
+constexpr int position_bits = 16;
+
+/// The bits that most strips have, even at the ends of a row. A copy of each loop does not test for them.
+constexpr unsigned usual_mask(int taps) {
+  constexpr unsigned positions = (1U << (tile_positions - 1)) - 1;
+  return positions >> taps / 2 << taps / 2 | positions << position_bits;
+}
 
 TENON_INLINE void fetch_bytes(std::uintptr_t& from, int64_t bytes) {
 #pragma GCC unroll 1
@@ -33,11 +40,12 @@ struct OwnLanes {
   Whole extent;
 };
 
+/// A group whose outputs fill a vector.
 struct OneGroup {
-  TENON_INLINE OneGroup(const DepthwiseBlock& block, int64_t /*groups*/) : extent(block.outputs) {}
+  TENON_INLINE OneGroup(const DepthwiseBlock& /*block*/, int64_t /*groups*/) {}
   TENON_INLINE I32 input(const Word* from) const { return splat(load_word(reinterpret_cast<const std::byte*>(from))); }
 
-  Part extent;
+  Whole extent;
 };
 
 struct AnyGroups {
@@ -57,24 +65,26 @@ struct AnyGroups {
   I32 source = {};
 };
 
+TENON_INLINE void add_product(F32& sum, F32 a, F32 b) { multiply_add(sum, a, b); }
+TENON_INLINE void add_product(U32& sum, U32 a, U32 b) { sum += a * b; }
+
 /// Calls `multiply(x, position, tap)` with the input of each tap of each position, where it exists.
-template <int positions, int taps, class Lanes, class Multiply>
+template <int taps, class Lanes, class Multiply>
 TENON_INLINE void slide(const Lanes& groups, const Word* src, int64_t step, unsigned mask, Multiply multiply) {
   TENON_UNROLL
-  for (int column = 0; column < positions + taps - 1; ++column, src += step) {
+  for (int column = 0; column < tile_positions + taps - 1; ++column, src += step) {
     conceal(src);
     if (__builtin_expect((mask & 1U << column) == 0, 0)) continue;
     const I32 x = groups.input(src);
     TENON_UNROLL
     for (int tap = 0; tap < taps; ++tap) {
-      if (column >= tap && column - tap < positions) multiply(x, column - tap, tap);
+      if (column >= tap && column - tap < tile_positions) multiply(x, column - tap, tap);
     }
   }
 }
 
-/// Calls `visit(taps, src, weights, mask)` for each run of each line of `row`, with its taps as a constant. Where the
-/// mask has all the bits of `usual`, the compiler knows it.
-template <unsigned usual, class Visit>
+/// Calls `visit(taps, src, weights, mask)` for each run of each line of `row`, with its taps as a constant.
+template <class Visit>
 TENON_INLINE void for_each_line(const DepthwiseBlock& block, const PixelRow& row, const Corner& at, Visit visit) {
   for (const TapRun* run = block.runs; run < block.runs_end; ++run) {
     with_constant<most_run_taps>(run->taps, [&](auto taps) TENON_LAMBDA {
@@ -88,65 +98,70 @@ TENON_INLINE void for_each_line(const DepthwiseBlock& block, const PixelRow& row
           visit(taps, src + line->src, weights + line->weights, mask | known);
         }
       };
+      constexpr unsigned usual = usual_mask(decltype(taps)::value);
       (run->mask & usual) == usual ? visit_lines(usual) : visit_lines(0);
     });
   }
 }
 
-template <class V, class Lanes>
-TENON_INLINE void forward_tile(const DepthwiseBlock& block, const Lanes& groups, const PixelRow& row, const Corner& at,
-                               int64_t positions) {
-  V sums[tile_positions];
-  const V bias = at.bias == nullptr ? V{} : bits_as<V>(load_raw(at.bias, Whole{}));
-  TENON_UNROLL
-  for (V& sum : sums) sum = bias;
-  for_each_line<usual_columns>(
-      block, row, at, [&](auto constant, const Word* src, const Word* weights, unsigned mask) TENON_LAMBDA {
-        constexpr int taps = decltype(constant)::value;
-        V factors[taps];
-        TENON_UNROLL
-        for (int k = 0; k < taps; ++k) factors[k] = bits_as<V>(load_raw(weights + k * block.weights_tap, Whole{}));
-        slide<tile_positions, taps>(groups, src, block.src_column, mask,
-                                    [&](I32 x, int position, int tap)
-                                        TENON_LAMBDA { add_product(sums[position], bits_as<V>(x), factors[tap]); });
-      });
-  Word* dst = at.dst + row.dst;
-  TENON_UNROLL
-  for (int position = 0; position < tile_positions; ++position, dst += block.dst_position) {
-    if (position == positions) break;
-    conceal(dst);
-    store_raw(dst, bits_as<I32>(sums[position]), groups.extent);
-  }
-}
-
-// It has exactly `positions`: a zero in place of a missing one would make a NaN of an infinite input.
-template <int positions, class Lanes>
-TENON_INLINE void gradient_tile(const DepthwiseBlock& block, const Lanes& groups, const PixelRow& row,
-                                const Corner& at) {
-  F32 factors[positions];
-  F32 total = {};
-  const Word* dst = at.dst + row.dst;
-  TENON_UNROLL
-  for (F32& factor : factors) {
-    total += factor = bits_as<F32>(load_raw(dst, groups.extent));
-    conceal(dst += block.dst_position);
-  }
-  add_to(at.bias, total, groups.extent);
-  for_each_line<0>(block, row, at, [&](auto constant, const Word* src, Word* weights, unsigned mask) TENON_LAMBDA {
-    constexpr int taps = decltype(constant)::value;
-    F32 sums[taps] = {};
-    slide<positions, taps>(groups, src, block.src_column, mask, [&](I32 x, int position, int tap) TENON_LAMBDA {
-      multiply_add(sums[tap], bits_as<F32>(x), factors[position]);
-    });
+template <class V>
+struct Forward {
+  template <class Lanes>
+  TENON_INLINE static void tile(const DepthwiseBlock& block, const Lanes& groups, const PixelRow& row, const Corner& at,
+                                int64_t positions) {
+    V sums[tile_positions];
+    const V bias = at.bias == nullptr ? V{} : bits_as<V>(load_raw(at.bias, Whole{}));
     TENON_UNROLL
-    for (int k = 0; k < taps; ++k) add_to(weights + k * block.weights_tap, sums[k], groups.extent);
-  });
-}
+    for (V& sum : sums) sum = bias;
+    for_each_line(block, row, at, [&](auto constant, const Word* src, const Word* weights, unsigned mask) TENON_LAMBDA {
+      constexpr int taps = decltype(constant)::value;
+      V factors[taps];
+      TENON_UNROLL
+      for (int k = 0; k < taps; ++k) factors[k] = bits_as<V>(load_raw(weights + k * block.weights_tap, Whole{}));
+      slide<taps>(groups, src, block.src_column, mask, [&](I32 x, int position, int tap) TENON_LAMBDA {
+        add_product(sums[position], bits_as<V>(x), factors[tap]);
+      });
+    });
+    Word* dst = at.dst + row.dst;
+    TENON_UNROLL
+    for (int position = 0; position < tile_positions; ++position, dst += block.dst_position) {
+      if (position == positions) break;
+      conceal(dst);
+      store_raw(dst, bits_as<I32>(sums[position]), groups.extent);
+    }
+  }
+};
 
-/// Calls `tile(groups, row, corner)` for each vector and row of a strip. Rows are innermost, since they share lines.
-template <class Lanes, class Tile>
-TENON_INLINE void for_each_tile(const DepthwiseBlock& block, const Lanes& given, Range range, Range positions,
-                                Tile tile) {
+struct Gradient {
+  template <class Lanes>
+  TENON_INLINE static void tile(const DepthwiseBlock& block, const Lanes& groups, const PixelRow& row, const Corner& at,
+                                int64_t positions) {
+    F32 factors[tile_positions] = {};
+    F32 total = {};
+    const Word* dst = at.dst + row.dst;
+    TENON_UNROLL
+    for (int position = 0; position < tile_positions; ++position, dst += block.dst_position) {
+      if (position == positions) break;
+      conceal(dst);
+      total += factors[position] = bits_as<F32>(load_raw(dst, groups.extent));
+    }
+    add_to(at.bias, total, groups.extent);
+    for_each_line(block, row, at, [&](auto constant, const Word* src, Word* weights, unsigned mask) TENON_LAMBDA {
+      constexpr int taps = decltype(constant)::value;
+      F32 sums[taps] = {};
+      slide<taps>(groups, src, block.src_column, mask, [&](I32 x, int position, int tap) TENON_LAMBDA {
+        // The zero of a missing position would make a NaN of an infinite input.
+        if ((mask & 1U << (position_bits + position)) != 0) multiply_add(sums[tap], bits_as<F32>(x), factors[position]);
+      });
+      TENON_UNROLL
+      for (int k = 0; k < taps; ++k) add_to(weights + k * block.weights_tap, sums[k], groups.extent);
+    });
+  }
+};
+
+/// Takes a strip of positions through a range of groups. Rows are innermost, since they share lines.
+template <class Pass, class Lanes>
+[[gnu::noinline]] void sweep_strip(const DepthwiseBlock block, const Lanes& given, Range range, Range positions) {
   const Lanes groups = given;
   for (int64_t group = range.begin; group < range.begin + range.size; group += block.vector_groups) {
     const int64_t channel = group * block.outputs;
@@ -156,38 +171,12 @@ TENON_INLINE void for_each_tile(const DepthwiseBlock& block, const Lanes& given,
     for (const PixelRow* row = block.rows; row < block.rows_end; ++row) {
       fetch_bytes(block.ahead->src, positions.size * block.ahead->src_step);
       fetch_bytes(block.ahead->dst, positions.size * block.ahead->dst_step);
-      tile(groups, *row, at);
+      Pass::tile(block, groups, *row, at, positions.size);
     }
   }
 }
 
-template <class V>
-struct Forward {
-  template <class Lanes>
-  [[gnu::noinline]] static void strip(const DepthwiseBlock block, const Lanes& given, Range range, Range positions) {
-    for_each_tile(block, given, range, positions,
-                  [&](const Lanes& groups, const PixelRow& row, const Corner& at)
-                      TENON_LAMBDA { forward_tile<V>(block, groups, row, at, positions.size); });
-  }
-};
-
-struct Gradient {
-  template <int positions, class Lanes>
-  [[gnu::noinline]] static void exact_strip(const DepthwiseBlock block, const Lanes& given, Range range,
-                                            int64_t first) {
-    for_each_tile(block, given, range, {first, positions},
-                  [&](const Lanes& groups, const PixelRow& row, const Corner& at)
-                      TENON_LAMBDA { gradient_tile<positions>(block, groups, row, at); });
-  }
-
-  template <class Lanes>
-  static void strip(const DepthwiseBlock& block, const Lanes& groups, Range range, Range positions) {
-    with_constant<tile_positions>(
-        positions.size, [&](auto size) { exact_strip<decltype(size)::value>(block, groups, range, positions.begin); });
-  }
-};
-
-/// Calls `visit` with even strips of the positions, once each run's mask has a bit for each column that it reads there.
+/// Calls `visit` with even strips of the positions, once the runs have their masks for it.
 template <class Visit>
 TENON_INLINE void for_each_strip(const DepthwiseBlock& block, Visit visit) {
   const int64_t strips = divide_up(block.positions, tile_positions);
@@ -199,7 +188,8 @@ TENON_INLINE void for_each_strip(const DepthwiseBlock& block, Visit visit) {
       const auto below = [&](int64_t column) {
         return (1U << min(max(column - strip.begin, 0), strip.size + run->taps - 1)) - 1;
       };
-      run->mask = below(run->inside.begin + run->inside.size) & ~below(run->inside.begin);
+      run->mask = (below(run->inside.begin + run->inside.size) & ~below(run->inside.begin)) | ((1U << strip.size) - 1)
+                                                                                                  << position_bits;
     }
     visit(strip);
   }
@@ -211,25 +201,23 @@ void sweep_as(const DepthwiseBlock& block) {
   const Lanes body(block, block.vector_groups);
   const AnyGroups tail(block, block.groups - whole);
   for_each_strip(block, [&](Range strip) {
-    Pass::strip(block, body, {0, whole}, strip);
-    if (whole < block.groups) Pass::strip(block, tail, {whole, 1}, strip);
+    sweep_strip<Pass>(block, body, {0, whole}, strip);
+    if (whole < block.groups) sweep_strip<Pass>(block, tail, {whole, 1}, strip);
   });
 }
 
 template <class Pass>
 void sweep(const DepthwiseBlock& block) {
   if (block.vector_groups == lanes) return sweep_as<Pass, OwnLanes>(block);
-  if constexpr (std::is_same_v<Pass, Forward<F32>>) {
-    if (block.vector_groups == 1) return sweep_as<Pass, OneGroup>(block);
-  }
+  if (block.outputs == lanes) return sweep_as<Pass, OneGroup>(block);
   sweep_as<Pass, AnyGroups>(block);
 }
 
 }  // namespace
 
 extern constinit const DepthwiseKernels depthwise_kernels{
-    .floats = {sweep<Forward<F32>>, sweep_small<SmallForward<F32>, sweep<Forward<F32>>>},
-    .integers = {sweep<Forward<U32>>, sweep_small<SmallForward<U32>, sweep<Forward<U32>>>},
+    .floats = {sweep<Forward<F32>>, sweep_small<SmallForward, sweep<Forward<F32>>>},
+    .integers = {sweep_as<Forward<U32>, AnyGroups>, nullptr},
     .gradient = {sweep<Gradient>, sweep_small<SmallGradient, sweep<Gradient>>},
     .planar = multiply_planar,
 };

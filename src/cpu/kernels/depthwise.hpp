@@ -20,7 +20,7 @@ struct PixelRow {
 };
 
 /// The most taps in a `TapRun`: their weights stay in registers.
-inline constexpr int most_run_taps = 4;
+inline constexpr int most_run_taps = 5;
 /// A small filter stays in registers whole. It has at most this many lines, and as many taps in each.
 inline constexpr int most_small_taps = 3;
 
@@ -95,7 +95,7 @@ struct DepthwiseKernels {
   };
 
   Forms floats;
-  Forms integers;  ///< Of i32, which wrap.
+  Forms integers;  ///< Of i32, which wrap. It has no small form.
   Forms gradient;
   void (*planar)(const PlanarBlock&);
 };

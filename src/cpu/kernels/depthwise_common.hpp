@@ -10,9 +10,6 @@ namespace tenon::cpu::TENON_TARGET {
 /// The size of the first of the fewest even parts of `count`, each `most` at most.
 TENON_INLINE int64_t even_part(int64_t count, int64_t most) { return divide_up(count, divide_up(count, most)); }
 
-TENON_INLINE void add_product(F32& sum, F32 a, F32 b) { multiply_add(sum, a, b); }
-TENON_INLINE void add_product(U32& sum, U32 a, U32 b) { sum += a * b; }
-
 /// A tile's place: the arrays of a block, from its first position and its first channel.
 struct Corner {
   const Word* src;

@@ -78,7 +78,7 @@ struct SmallFilter {
       if (!inner && (index < 0 || index >= strip.inside.size)) continue;
       TENON_UNROLL
       for (int line = 0; line < lines; ++line) {
-        const I32 x = load_raw(line == 0 ? src : src + strip.src[line], Whole{});
+        const F32 x = bits_as<F32>(load_raw(line == 0 ? src : src + strip.src[line], Whole{}));
         TENON_UNROLL
         for (int tap = column; tap < taps; tap += stride) multiply(x, line, tap, tap / stride);
       }
@@ -86,21 +86,20 @@ struct SmallFilter {
   }
 };
 
-template <class V>
 struct SmallForward {
   template <class Filter>
   TENON_INLINE static void slide(const typename Filter::Strip& strip, Corner at, FetchedAhead& ahead) {
-    V weights[Filter::lines][Filter::taps];
+    F32 weights[Filter::lines][Filter::taps];
     Filter::for_each_weight(strip, at.weights, [&](int line, int tap, const Word* from) TENON_LAMBDA {
-      weights[line][tap] = bits_as<V>(load_raw(from, Whole{}));
+      weights[line][tap] = bits_as<F32>(load_raw(from, Whole{}));
     });
-    const V bias = at.bias == nullptr ? V{} : bits_as<V>(load_raw(at.bias, Whole{}));
-    V sums[Filter::open] = {};
+    const F32 bias = at.bias == nullptr ? F32{} : bits_as<F32>(load_raw(at.bias, Whole{}));
+    F32 sums[Filter::open] = {};
     Filter::for_each_step(strip, ahead, [&](int64_t p, auto inner) TENON_LAMBDA {
       TENON_UNROLL
       for (int age = Filter::open - 1; age >= 0; --age) sums[age] = age > 0 ? sums[age - 1] : bias;
-      Filter::for_each_product(strip, p, inner, at.src, [&](I32 x, int line, int tap, int age) TENON_LAMBDA {
-        add_product(sums[age], bits_as<V>(x), weights[line][tap]);
+      Filter::for_each_product(strip, p, inner, at.src, [&](F32 x, int line, int tap, int age) TENON_LAMBDA {
+        multiply_add(sums[age], x, weights[line][tap]);
       });
       if (!inner && p < Filter::open - 1) return;
       store_raw(at.dst, bits_as<I32>(sums[Filter::open - 1]), Whole{});
@@ -120,9 +119,8 @@ struct SmallGradient {
       for (int age = Filter::open - 1; age > 0; --age) factors[age] = factors[age - 1];
       if (inner || p < strip.positions) total += factors[0] = bits_as<F32>(load_raw(at.dst, Whole{}));
       at.dst += strip.dst_position;
-      Filter::for_each_product(strip, p, inner, at.src, [&](I32 x, int line, int tap, int age) TENON_LAMBDA {
-        if (inner || (p >= age && p - age < strip.positions))
-          multiply_add(sums[line][tap], bits_as<F32>(x), factors[age]);
+      Filter::for_each_product(strip, p, inner, at.src, [&](F32 x, int line, int tap, int age) TENON_LAMBDA {
+        if (inner || (p >= age && p - age < strip.positions)) multiply_add(sums[line][tap], x, factors[age]);
       });
     });
     add_to(at.bias, total, Whole{});
