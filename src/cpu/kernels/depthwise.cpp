@@ -25,7 +25,7 @@ constexpr unsigned usual_mask(int taps) {
 TENON_INLINE void fetch_bytes(std::uintptr_t& from, int64_t bytes) {
 #pragma GCC unroll 1
   for (std::uintptr_t line = from; line < from + bytes; line += line_bytes) {
-    __builtin_prefetch(reinterpret_cast<const void*>(line));
+    fetch_line(line);
   }
   from += bytes;
 }
@@ -148,13 +148,18 @@ struct Gradient {
     add_to(at.bias, total, groups.extent);
     for_each_line(block, row, at, [&](auto constant, const Word* src, Word* weights, unsigned mask) TENON_LAMBDA {
       constexpr int taps = decltype(constant)::value;
-      F32 sums[taps] = {};
+      // Where registers allow, neighbouring positions sum apart, to hide the latency.
+      constexpr int ways = tile_positions + 2 * taps + 2 <= registers ? 2 : 1;
+      F32 sums[taps][ways] = {};
       slide<taps>(groups, src, block.src_column, mask, [&](I32 x, int position, int tap) TENON_LAMBDA {
         // The zero of a missing position would make a NaN of an infinite input.
-        if ((mask & 1U << (position_bits + position)) != 0) multiply_add(sums[tap], bits_as<F32>(x), factors[position]);
+        if ((mask & 1U << (position_bits + position)) == 0) return;
+        multiply_add(sums[tap][position % ways], bits_as<F32>(x), factors[position]);
       });
       TENON_UNROLL
-      for (int k = 0; k < taps; ++k) add_to(weights + k * block.weights_tap, sums[k], groups.extent);
+      for (int k = 0; k < taps; ++k) {
+        add_to(weights + k * block.weights_tap, ways == 1 ? sums[k][0] : sums[k][0] + sums[k][ways - 1], groups.extent);
+      }
     });
   }
 };

@@ -10,6 +10,11 @@ namespace tenon::cpu::TENON_TARGET {
 /// The size of the first of the fewest even parts of `count`, each `most` at most.
 TENON_INLINE int64_t even_part(int64_t count, int64_t most) { return divide_up(count, divide_up(count, most)); }
 
+/// Into L2: the rows in use need all of L1.
+TENON_INLINE void fetch_line(std::uintptr_t address) {
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);
+}
+
 /// A tile's place: the arrays of a block, from its first position and its first channel.
 struct Corner {
   const Word* src;

@@ -4,7 +4,6 @@
 // Step p loads the columns from `p * stride`, and each of them serves the positions p, p - 1, ... whose taps reach it.
 
 #include "cpu/kernels/depthwise_common.hpp"
-#include "cpu/simd/block.hpp"
 
 namespace tenon::cpu::TENON_TARGET {
 
@@ -50,8 +49,9 @@ struct SmallFilter {
     const int64_t end = min(strip.positions, (strip.inside.begin + strip.inside.size) / stride);
     const auto step = [&](int64_t p, auto inner) TENON_LAMBDA {
       if (inner || p >= open - 1) {
-        prefetch_run<stride * stride * lanes, Word>(nullptr, static_cast<int64_t>(ahead.src));
-        prefetch_run<lanes, Word>(nullptr, static_cast<int64_t>(ahead.dst));
+        TENON_UNROLL
+        for (int byte = 0; byte < stride * stride * int{sizeof(F32)}; byte += line_bytes) fetch_line(ahead.src + byte);
+        fetch_line(ahead.dst);
         ahead.src += ahead.src_step;
         ahead.dst += ahead.dst_step;
       }
@@ -98,8 +98,12 @@ struct SmallForward {
     Filter::for_each_step(strip, ahead, [&](int64_t p, auto inner) TENON_LAMBDA {
       TENON_UNROLL
       for (int age = Filter::open - 1; age >= 0; --age) sums[age] = age > 0 ? sums[age - 1] : bias;
+      // Later taps sum on their own, since one chain through the whole filter is too long to overlap with the next.
+      F32 part[Filter::taps];
       Filter::for_each_product(strip, p, inner, at.src, [&](F32 x, int line, int tap, int age) TENON_LAMBDA {
-        multiply_add(sums[age], x, weights[line][tap]);
+        if (tap == 0 || Filter::lines == 1) return multiply_add(sums[age], x, weights[line][tap]);
+        part[tap] = line == 0 ? x * weights[line][tap] : fma(x, weights[line][tap], part[tap]);
+        if (line == Filter::lines - 1) sums[age] += part[tap];
       });
       if (!inner && p < Filter::open - 1) return;
       store_raw(at.dst, bits_as<I32>(sums[Filter::open - 1]), Whole{});
