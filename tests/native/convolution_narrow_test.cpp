@@ -77,6 +77,29 @@ TEST(NarrowConvolution, TakesTapsThatLieFarApart) {
       check_every_pass(dense_layer({1, 2, 40}, {1, 2, 3}, {.dilation = {3000000}, .padding_before = {3000000}})));
 }
 
+TEST(NarrowConvolution, SumsBytesExactlyBeyondThePrecisionOfFloats) {
+  // The sum passes 2^24 on its way, and the second half of the taps takes all but one product back.
+  constexpr int64_t taps = 1201;
+  const GuardedTensor src({Type::u8, {1, 16, taps}}, {{1, 16, taps}, 255.0});
+  Array values({16, 1, taps}, 0.0);
+  for_each_index(values.shape, [&](const Dims& i) { values[i] = i[2] <= taps / 2 ? 127 : -127; });
+  const GuardedTensor weights({Type::i8, values.shape}, values);
+  const GuardedTensor dst({Type::f32, {1, 16, 1}});
+  convolution(src, weights, {.groups = 16}, dst);
+  EXPECT_EQ(dst.read().values, std::vector<double>(16, 255.0 * 127));
+}
+
+TEST(NarrowConvolution, TakesAnyI32AsAZeroPoint) {
+  const GuardedTensor src({Type::u8, {1, 16, 2}}, {{1, 16, 2}, 200.0});
+  Array values({16, 1, 2}, 3.0);
+  for (int64_t group = 0; group < 16; ++group) values[{group, 0, 1}] = -2;
+  const GuardedTensor weights({Type::i8, values.shape}, values);
+  const GuardedTensor dst({Type::f32, {1, 16, 1}});
+  const std::int32_t zero = -8000001;
+  convolution(src, weights, {.groups = 16}, dst, {.src_quantization = {.zero_point = ConstView(&zero, {})}});
+  EXPECT_EQ(dst.read().values, std::vector<double>(16, 200.0 - zero));
+}
+
 TEST(NarrowConvolution, ANanOrInfinityReachesOnlyTheSumsThatReadIt) {
   check_property(50, [](Draw& draw) {
     const auto draw_one = draw.one_of({draw_depthwise, draw_small_groups, draw_long_rows});

@@ -139,9 +139,7 @@ int64_t groups_per_vector(const Convolution& convolution) {
 bool suits_depthwise(const Convolution& convolution, bool into_weights) {
   // Dot instructions take several inputs of bytes at once, which makes up for idle lanes.
   if (convolution.groups == 1 || (is_byte(convolution.src.type) && convolution.inputs > 1)) return false;
-  const int64_t least =
-      (!into_weights || convolution.outputs == kernels().matrix.lanes) && convolution.inputs <= most_lone_inputs ? 1
-                                                                                                                 : 2;
+  const int64_t least = !into_weights && convolution.inputs <= most_lone_inputs ? 1 : 2;
   return groups_per_vector(convolution) >= least && convolution.weights.panel == 0 &&
          DepthwisePlan::is_bounded(convolution);
 }

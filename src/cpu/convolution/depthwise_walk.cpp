@@ -28,6 +28,8 @@ constexpr int64_t least_block_pixels = 16;
 constexpr int64_t most_fetched_bytes = 4 * cache_line;
 // Enough to even out the threads' shares.
 constexpr int64_t pieces_per_thread = 4;
+// Threads with fewer pixels each would spend too long staging all the weights, so they part the groups.
+constexpr int64_t least_shared_pixels = 64;
 // Bounds on scratch, for the smallest piece.
 constexpr int64_t most_weight_rows = 16 * 1024;
 constexpr int64_t most_window_words = 2 * 1024 * 1024;
@@ -103,6 +105,8 @@ DepthwisePlan::DepthwisePlan(const Convolution& given, Type sums, bool uses_dst,
     most = min(most, staged_image_words / (all.count() / all[0].size * convolution.outputs));
   }
   const int64_t unit = least_slice(convolution);
+  const int64_t shares = min(threads, divide_up(threads * least_shared_pixels, all.count()));
+  most = min(most, round_up(divide_up(convolution.groups, shares), unit));
   slice_groups = even_block(convolution.groups, max(most / unit, 1) * unit, unit);
   slices = divide_up(convolution.groups, slice_groups);
   src_pixel = pixel_words(slice_groups * convolution.inputs);

@@ -148,18 +148,14 @@ struct Gradient {
     add_to(at.bias, total, groups.extent);
     for_each_line(block, row, at, [&](auto constant, const Word* src, Word* weights, unsigned mask) TENON_LAMBDA {
       constexpr int taps = decltype(constant)::value;
-      // Where registers allow, neighbouring positions sum apart, to hide the latency.
-      constexpr int ways = tile_positions + 2 * taps + 2 <= registers ? 2 : 1;
-      F32 sums[taps][ways] = {};
+      F32 sums[taps] = {};
       slide<taps>(groups, src, block.src_column, mask, [&](I32 x, int position, int tap) TENON_LAMBDA {
         // The zero of a missing position would make a NaN of an infinite input.
         if ((mask & 1U << (position_bits + position)) == 0) return;
-        multiply_add(sums[tap][position % ways], bits_as<F32>(x), factors[position]);
+        multiply_add(sums[tap], bits_as<F32>(x), factors[position]);
       });
       TENON_UNROLL
-      for (int k = 0; k < taps; ++k) {
-        add_to(weights + k * block.weights_tap, ways == 1 ? sums[k][0] : sums[k][0] + sums[k][ways - 1], groups.extent);
-      }
+      for (int k = 0; k < taps; ++k) add_to(weights + k * block.weights_tap, sums[k], groups.extent);
     });
   }
 };
@@ -214,7 +210,9 @@ void sweep_as(const DepthwiseBlock& block) {
 template <class Pass>
 void sweep(const DepthwiseBlock& block) {
   if (block.vector_groups == lanes) return sweep_as<Pass, OwnLanes>(block);
-  if (block.outputs == lanes) return sweep_as<Pass, OneGroup>(block);
+  if constexpr (!std::is_same_v<Pass, Gradient>) {
+    if (block.outputs == lanes) return sweep_as<Pass, OneGroup>(block);
+  }
   sweep_as<Pass, AnyGroups>(block);
 }
 

@@ -7,8 +7,11 @@
 
 namespace tenon::cpu::TENON_TARGET {
 
-// A row is taken in strips of about this many columns, whose cache lines stay in L1 for the next vector.
-inline constexpr int strip_columns = 32;
+/// A row is taken in strips whose cache lines stay in L1 for the next vector. Columns that lie a multiple of two lines
+/// apart reach only half of its sets.
+TENON_INLINE int64_t strip_columns(int64_t column_words) {
+  return column_words * word_bytes % (2 * int64_t{line_bytes}) == 0 ? 32 : 64;
+}
 
 /// The part of a row that one slide covers.
 template <int lines>
@@ -145,7 +148,7 @@ template <class Pass, class Filter>
   }
   FetchedAhead ahead = *block.ahead;
   for (int64_t first = 0; first < block.positions; first += strip.positions) {
-    strip.positions = even_part(block.positions - first, strip_columns / Filter::stride);
+    strip.positions = even_part(block.positions - first, strip_columns(strip.src_column) / Filter::stride);
     const int64_t column = first * Filter::stride;
     const int64_t begin = max(run.inside.begin - column, 0);
     const int64_t end =
