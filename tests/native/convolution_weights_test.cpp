@@ -37,8 +37,8 @@ TEST(ConvolutionWeights, FoldsChunksOfPixels) {
 TEST(ConvolutionWeights, SpansSeveralBlocksOfWeights) {
   check_variants(dense_layer({1, 180, 1, 2}, {165, 180, 3, 3}, same, true));
   check_variants(dense_layer({2, 270, 5}, {300, 270, 1}, {.stride = {2}}));
-  check_variants(dense_layer({1, 2, 12, 24}, {5, 2, 9, 11}, {.padding_before = {3, 2}}));
-  check_variants(dense_layer({1, 17, 9}, {18, 17, 60}, {.padding_before = {30}}));
+  check_variants(dense_layer({1, 2, 20, 24}, {5, 2, 17, 18}, {.padding_before = {3, 2}}));
+  check_variants(dense_layer({1, 17, 9}, {18, 17, 260}, {.padding_before = {130}}));
   check_variants(dense_layer({2, 88, 5, 16}, {88, 4, 3, 3}, {.padding_before = {1, 1}, .groups = 22}, true));
 }
 
@@ -56,6 +56,12 @@ TEST(ConvolutionWeights, TakesImagesWithShortRows) {
   check_variants(dense_layer({40, 18, 2, 2}, {20, 18, 3, 3}, same, true));
   check_variants(dense_layer({33, 3, 4, 4}, {2, 3, 4, 4}, {}));
   check_variants(dense_layer({2, 17, 30, 1}, {20, 17, 3, 1}, {.padding_before = {1, 0}}));
+}
+
+TEST(ConvolutionWeights, TakesImagesWithNoPadding) {
+  check_variants(dense_layer({2, 17, 30, 21}, {20, 17, 2, 3}, {.stride = {2, 1}, .dilation = {3, 2}}));  // In place.
+  check_variants(dense_layer({2, 6, 20, 33}, {4, 3, 1, 2}, {.padding_before = {-1, -2}, .groups = 2}));
+  check_variants(dense_layer({2, 3, 33, 41}, {20, 3, 4, 4}, {.stride = {4, 4}}, true));  // As patches.
 }
 
 TEST(ConvolutionWeights, TakesTapsThatLieFarApart) {

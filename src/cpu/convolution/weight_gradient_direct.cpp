@@ -26,7 +26,7 @@ constexpr int64_t chunk_pixels = 2048;
 constexpr int64_t most_block_outputs = 256;
 constexpr int64_t most_block_weights = 256 * 1024;
 // Bounds scratch: a plane has at most a word for each tap and pixel.
-constexpr int64_t most_block_taps = 49;
+constexpr int64_t most_block_taps = 256;
 // Narrow groups go together, so that pixels whose channels are innermost are read in whole cache lines.
 constexpr int64_t grouped_channels = 64;
 // `src` is staged just before use, in slices of at most this many inputs and about this many words.
@@ -84,8 +84,10 @@ WeightBlock largest_block(const Convolution& convolution) {
     const bool halves_outputs = outputs > inputs && outputs >= 2 * kernels().matrix.tile.columns;
     (halves_outputs ? outputs : inputs) = divide_up(halves_outputs ? outputs : inputs, 2);
   }
+  const int64_t groups =
+      min(grouped_channels / max(inputs, outputs), most_staged_words / (inputs * taps.count() * most_block_pixels));
   const bool whole = inputs == convolution.inputs && outputs == convolution.outputs;
-  return {{0, whole ? max(grouped_channels / max(inputs, outputs), 1) : 1}, {0, inputs}, {0, outputs}, taps};
+  return {{0, whole ? max(groups, 1) : 1}, {0, inputs}, {0, outputs}, taps};
 }
 
 /// All that fixes the order of the sums.
@@ -134,9 +136,9 @@ class GradientWalk {
         panels_(divide_up(block_.outputs.size, width_)) {
     const Box largest = plan.blocks.largest();
     panel_ = spread_stride(largest.count() * width_ + (plan.dots ? line_words : 0));
-    const int64_t most_inputs = min(slice_inputs, most_staged_words / (block_.groups.size * planes_.plane()));
+    const int64_t most_inputs = min(slice_inputs, most_staged_words / max(block_.groups.size * planes_.room(), 1));
     slice_ = block_.groups.size > 1 ? block_.inputs.size : even_block(block_.inputs.size, most_inputs, matrix_.lanes);
-    a_ = scratch_.take<Word>(block_.groups.size * slice_ * planes_.plane());
+    a_ = scratch_.take<Word>(block_.groups.size * slice_ * planes_.room());
     b_ = scratch_.take<Word>(block_.groups.size * panels_ * panel_);
     pairs_ = scratch_.take<PairOffsets>(largest.count() / largest[image_axes - 1].size);
     list_rows();
@@ -153,11 +155,11 @@ class GradientWalk {
       const int64_t dst_lines = ahead_[1].pace * slice_ / block_.inputs.size;
       for (int64_t input = 0; input < block_.inputs.size; input += slice_) {
         const Range slice = block_.inputs.part(input, slice_);
-        planes_.stage(pixels, block_.channels(slice, convolution_.inputs), packer_, a_);
+        const Word* const a = planes_.stage(pixels, block_.channels(slice, convolution_.inputs), packer_, a_);
         const bool last = input + slice_ >= block_.inputs.size;
         ahead_[0] = lookahead_to_src(last ? next : pixels, block_.inputs.part(last ? 0 : input + slice_, slice_));
         ahead_[0].pace = ahead_[1].pace = divide_up(ahead_[0].pace + dst_lines, turns_for(pixels, slice.size));
-        multiply(pixels, slice, task_.accumulate || i > 0);
+        multiply(pixels, slice, a, task_.accumulate || i > 0);
       }
     }
   }
@@ -248,19 +250,22 @@ class GradientWalk {
   void list_pairs(const Box& pixels, const Box& inside, PairSum& sum) const {
     sum.pair_count = 0;
     if (inside.count() == 0) return;
-    const Image images[] = {{a_, planes_.along()}, staged_dst(pixels)};
+    const Image a = {nullptr, planes_.along()};
+    const Image images[] = {a, staged_dst(pixels)};
     PixelRuns runs = runs_of(inside, images, 2, false);
     for (int axis = 0; axis < image_axes; ++axis) runs.starts[axis].begin = inside[axis].begin;
     sum.depth = runs.length;
     for_each_pixel(runs.starts, [&](const Box& at) {
-      const auto offset_in = [&](const Image& image) {
-        return static_cast<std::byte*>(image.from(at, 0).data) - static_cast<std::byte*>(image.data);
+      const auto bytes_in = [&](const Image& image) {
+        int64_t words = 0;
+        for (int axis = 0; axis < image_axes; ++axis) words += at[axis].begin * image.along[axis];
+        return words * word_bytes;
       };
-      pairs_[sum.pair_count++] = {offset_in(images[0]), offset_in(images[1])};
+      pairs_[sum.pair_count++] = {bytes_in(a), bytes_in(images[1])};
     });
   }
 
-  void multiply(const Box& pixels, Range slice, bool accumulate) {
+  void multiply(const Box& pixels, Range slice, const Word* a, bool accumulate) {
     PairSum sum = {.rows = rows_,
                    .row_count = slice.size * input_rows_,
                    .pairs = pairs_,
@@ -276,7 +281,7 @@ class GradientWalk {
       if (inside.count() == 0 && accumulate) return;
       list_pairs(pixels, inside, sum);
       for (int64_t group = 0; group < block_.groups.size; ++group) {
-        sum.a = reinterpret_cast<const std::byte*>(a_ + group * slice.size * planes_.plane() + a_offset);
+        sum.a = reinterpret_cast<const std::byte*>(a + group * slice.size * planes_.plane() + a_offset);
         sum.b = reinterpret_cast<const std::byte*>(b_ + group * panels_ * panel_);
         sum.c = c + group * task_.weights.group + c_offset;
         kernel_(sum);

@@ -3,10 +3,53 @@
 #include <algorithm>
 #include <numeric>
 
+#include "cpu/copy.hpp"
+#include "cpu/kernels.hpp"
+#include "cpu/kernels/pixel_sums.hpp"
+
 namespace tenon::cpu {
+namespace {
+
+bool reads_padding(const Sweep& sweep) {
+  return sweep.padding > 0 ||
+         (sweep.writes - 1) * sweep.stride + (sweep.taps - 1) * sweep.dilation - sweep.padding >= sweep.reads;
+}
+
+bool reads_padding(const Convolution& convolution) {
+  return std::ranges::any_of(convolution.sweeps.values, [](const Sweep& sweep) { return reads_padding(sweep); });
+}
+
+/// Whether it takes every other f32 of contiguous rows.
+bool halves_rows(const Convolution& convolution) {
+  return convolution.src.type == Type::f32 && convolution.src.along[image_axes - 1] == 1 &&
+         convolution.sweeps[image_axes - 1].stride == 2;
+}
+
+/// As `copy_to_planes`, for such rows.
+void copy_evens(const Box& box, int64_t channels, const Image& from, const Image& to) {
+  const Box starts = {{{{0, box[0].size}, {0, box[1].size}, {0, box[2].size}, {0, 1}}}};
+  for_each_pixel(starts, [&](const Box& at) {
+    kernels().pixel_sums.move_evens(channels, box[image_axes - 1].size, static_cast<const Word*>(from.from(at, 0).data),
+                                    from.channel, static_cast<Word*>(to.from(at, 0).data), to.channel);
+  });
+}
+
+}  // namespace
 
 SourcePlanes::SourcePlanes(const Convolution& convolution, const Box& taps, const Box& largest)
     : convolution_(convolution), taps_(taps) {
+  const Image& src = convolution.src;
+  in_place_ = src.type == Type::f32 && src.along[image_axes - 1] == 1 &&
+              convolution.sweeps[image_axes - 1].stride == 1 && !reads_padding(convolution);
+  if (in_place_) {
+    for (int axis = 0; axis < image_axes; ++axis) {
+      along_[axis] = src.along[axis] * (largest[axis].size > 1 ? convolution.sweeps[axis].stride : 1);
+      strands_[axis] = {taps[axis].size, 0,
+                        taps[axis].size > 1 ? src.along[axis] * convolution.sweeps[axis].dilation : 0};
+    }
+    plane_ = src.channel;
+    return;
+  }
   int64_t words = 1;
   for (int axis = image_axes - 1; axis >= 0; --axis) {
     const Sweep& sweep = convolution.sweeps[axis];
@@ -53,26 +96,61 @@ void SourcePlanes::pad(const Box& block, int64_t count, Word* planes) {
   if (overhangs && padded_ != earlier) std::fill_n(planes, count * plane_, 0);
 }
 
-void SourcePlanes::stage(const Box& block, Range channels, const Packer& packer, Word* planes) const {
+Image SourcePlanes::read_by(const Box& pixels, const Box& tap, int64_t channel) const {
+  Box corner = pixels;
+  for (int axis = 0; axis < image_axes; ++axis) {
+    const Sweep& sweep = convolution_.sweeps[axis];
+    corner[axis].begin = pixels[axis].begin * sweep.stride + tap[axis].begin * sweep.dilation - sweep.padding;
+  }
+  Image from = convolution_.src.from(corner, channel);
+  for (int axis = 0; axis < image_axes; ++axis) {
+    if (pixels[axis].size > 1) from.along[axis] *= convolution_.sweeps[axis].stride;
+  }
+  return from;
+}
+
+/// For a strand to each tap, and no padding. The copy can then run across the taps, where those are contiguous.
+void SourcePlanes::copy_all_strands(const Box& block, Range channels, Word* planes) const {
+  const Image from = read_by(block, taps_, channels.begin);
+  Dims shape = {channels.size};
+  Dims from_strides = {from.channel};
+  Dims to_strides = {plane_};
+  const auto add_axis = [&](int64_t size, int64_t from_stride, int64_t to_stride) {
+    shape.push_back(size);
+    from_strides.push_back(from_stride);
+    to_strides.push_back(to_stride);
+  };
+  for (int axis = 0; axis < image_axes; ++axis) {
+    add_axis(block[axis].size, from.along[axis], along_[axis]);
+    if (taps_[axis].size == 1) continue;
+    add_axis(taps_[axis].size, convolution_.src.along[axis] * convolution_.sweeps[axis].dilation,
+             strands_[axis].stride);
+  }
+  copy({from.data, Layout(from.type, shape, from_strides)}, {planes, Layout(Type::f32, shape, to_strides)},
+       {.max_threads = 1});
+}
+
+const Word* SourcePlanes::stage(const Box& block, Range channels, const Packer& packer, Word* planes) const {
+  if (in_place_) return static_cast<const Word*>(read_by(block, taps_, channels.begin).data);
   // A strand goes by its first tap.
   Box strands = taps_;
   for (int axis = 0; axis < image_axes; ++axis) strands[axis].size = strands_[axis].count;
+  if (strands.count() > 1 && strands.count() == taps_.count() && !reads_padding(convolution_) &&
+      !halves_rows(convolution_)) {
+    copy_all_strands(block, channels, planes);
+    return planes;
+  }
   for_each_pixel(strands, [&](const Box& strand) {
     const Box inside = part_inside(convolution_, extent_of(strand, block), strand);
     if (inside.count() == 0) return;
-    Box corner = inside;
-    for (int axis = 0; axis < image_axes; ++axis) {
-      const Sweep& sweep = convolution_.sweeps[axis];
-      corner[axis].begin =
-          (block[axis].begin + inside[axis].begin) * sweep.stride + strand[axis].begin * sweep.dilation - sweep.padding;
-    }
-    Image from = convolution_.src.from(corner, channels.begin);
-    for (int axis = 0; axis < image_axes; ++axis) {
-      if (inside[axis].size > 1) from.along[axis] *= convolution_.sweeps[axis].stride;
-    }
+    Box pixels = inside;
+    for (int axis = 0; axis < image_axes; ++axis) pixels[axis].begin += block[axis].begin;
     const Image to = {planes + offset_of(strand), along_, plane_};
+    const Image from = read_by(pixels, strand, channels.begin);
+    if (halves_rows(convolution_)) return copy_evens(inside, channels.size, from, to.from(inside, 0));
     copy_to_planes(inside, channels.size, from, to.from(inside, 0), packer);
   });
+  return planes;
 }
 
 Box part_inside(const Convolution& convolution, const Box& positions, const Box& tap) {

@@ -117,8 +117,28 @@ void add_pixels(int64_t pixels, int64_t columns, Matrix<const Word> terms, Word*
   }
 }
 
+struct Evens {
+  static constexpr int of(int lane) { return 2 * lane; }
+};
+
+void move_evens(int64_t rows, int64_t columns, const Word* from, int64_t from_row, Word* to, int64_t to_row) {
+  const int64_t last = (columns - 1) / lanes * lanes;
+  const int64_t words = 2 * (columns - last) - 1;
+  const Part low(min(words, lanes));
+  const Part high(words - low.count);
+  for (int64_t i = 0; i < rows; ++i) {
+    const auto move = [row = from + i * from_row, evens = to + i * to_row](int64_t j, auto first, auto second) {
+      const Word* const pair = row + 2 * j;
+      store_raw(evens + j, shuffle<Evens>(load_words(pair, first), load_words(pair + first.count, second)), Whole{});
+    };
+    for (int64_t j = 0; j < last; j += lanes) move(j, Whole{}, Whole{});
+    move(last, low, high);
+  }
+}
+
 }  // namespace
 
-extern constinit const PixelSumKernels pixel_sum_kernels{.multiply_planes = multiply_planes, .add_pixels = add_pixels};
+extern constinit const PixelSumKernels pixel_sum_kernels{
+    .multiply_planes = multiply_planes, .add_pixels = add_pixels, .move_evens = move_evens};
 
 }  // namespace tenon::cpu::TENON_TARGET

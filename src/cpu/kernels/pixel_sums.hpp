@@ -13,6 +13,9 @@ struct PixelSumKernels {
   ///
   /// One stride of `terms` is 1. If it is that of the columns, the rows are padded to whole vectors.
   void (*add_pixels)(int64_t pixels, int64_t columns, Matrix<const Word> terms, Word* sums);
+  /// to[i, j] = from[i, 2 * j], where the rows of `to` are padded with zeros to whole vectors. It also reads the words
+  /// between those.
+  void (*move_evens)(int64_t rows, int64_t columns, const Word* from, int64_t from_row, Word* to, int64_t to_row);
 };
 
 }  // namespace tenon::cpu
