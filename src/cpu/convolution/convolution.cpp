@@ -72,7 +72,8 @@ void convolve_into_weights(const Convolution& convolution, const WeightGradient&
                            ConvolutionAlgorithm algorithm, const Context& context) {
   if (uses_winograd(convolution, true, algorithm))
     return sum_weight_gradient_by_winograd(convolution, gradient, context);
-  if (suits_depthwise(convolution, true)) return convolve_depthwise_into_weights(convolution, gradient, context);
+  if (!fills_dot_tiles(convolution) && suits_depthwise(convolution, true))
+    return convolve_depthwise_into_weights(convolution, gradient, context);
   sum_weight_gradient_directly(convolution, gradient, context);
 }
 

@@ -36,6 +36,8 @@ constexpr int64_t most_staged_words = 1024 * 1024;
 constexpr int64_t piece_pixels = 32;
 // With fewer inputs, a tile takes its rows from several taps, and so cannot skip their padding.
 constexpr int64_t least_skipping_inputs = 16;
+// With this many inputs and outputs, a dot tile uses each vector that it loads often enough.
+constexpr int64_t least_dot_channels = 3;
 // Shorter rows of the image would not hide the step to the next.
 constexpr int64_t least_row_pixels = 6;
 
@@ -234,6 +236,10 @@ class GradientWalk {
     for (int axis = 0; axis < image_axes; ++axis) {
       window[axis] = reach_of(convolution_.sweeps[axis], false, pixels[axis], block_.taps[axis]);
     }
+    // Whole rows of a plane make one run.
+    const int64_t row = convolution_.sweeps[image_axes - 1].reads;
+    if (convolution_.src.along[image_axes - 1] == 1 && 2 * window[image_axes - 1].size > row)
+      window[image_axes - 1] = {0, row};
     return lookahead_to(convolution_.src, window, block_.channels(inputs, convolution_.inputs));
   }
 
@@ -324,6 +330,11 @@ class GradientWalk {
 };
 
 }  // namespace
+
+bool fills_dot_tiles(const Convolution& convolution) {
+  return min(convolution.inputs, convolution.outputs) >= least_dot_channels &&
+         convolution.sweeps[image_axes - 1].writes > kernels().matrix.lanes && prefers_dots(convolution);
+}
 
 void sum_weight_gradient_directly(const Convolution& given, const WeightGradient& gradient, const Context& context) {
   const Convolution convolution = with_long_rows(given);
