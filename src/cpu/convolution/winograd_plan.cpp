@@ -44,7 +44,7 @@ constexpr double least_tiles = 4;           // The micro-kernel takes as long fo
 // At each point: of a tile, of a vector of its inputs, and of a vector of its outputs.
 constexpr double tile_cost = 25;
 constexpr double tile_input_cost = 8;
-constexpr double tile_output_cost = 18;
+constexpr double tile_output_cost = 16;
 // The share of the direct sum's time under which coarser rounding is worth it.
 constexpr double worthwhile = 0.93;
 
