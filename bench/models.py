@@ -1,7 +1,6 @@
 """Times whole models in Debian's PyTorch, on Tenon's libdnnl.so.2 and on oneDNN's. See bench/cases/models.txt."""
 
 import argparse
-import re
 import sys
 from contextlib import ExitStack
 from functools import partial
@@ -11,7 +10,6 @@ import method
 from primitives import Client, start
 
 CLIENT = ["/usr/bin/python3", str(Path(__file__).with_name("model_client.py"))]
-CASE = r"(infer|train|int8|sizes) \w+ (dense|channels_last|mkldnn) [1-9]\d*( auto)?"
 # Of the largest result. A quantised network turns one different rounding into whole steps.
 TOLERANCE, INT8_TOLERANCE = 2e-3, 0.1
 
@@ -48,13 +46,12 @@ def main() -> None:
     parser.set_defaults(seconds=0.2)
     options = parser.parse_args()
     cases = method.read_cases(options.list, options.only)
-    for case in cases:
-        if not re.fullmatch(CASE, case):
-            parser.error(f"{case!r} is not of the form {CASE}")
     for threads in options.threads:
         print(f"\n{options.list}, {threads} thread(s), run in ms and peak memory in MiB")
         method.print_row("", ["oneDNN 2", "Tenon", "ratio", "oneDNN 2", "Tenon"])
-        print(f"{options.list}: {method.summary([time_case(case, threads, options) for case in cases])}")
+        ratios = [time_case(case, threads, options) for case in method.progress(cases)]
+        print(f"{options.list}: {method.summary(ratios)}")
+        method.record(options.list, threads, ratios, options)
 
 
 if __name__ == "__main__":

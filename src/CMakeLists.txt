@@ -53,5 +53,5 @@ target_compile_options(tenon PRIVATE -fno-tree-slp-vectorize)
 
 # Instrumented, the matrix kernels take many minutes to compile. The tests' guard pages watch their accesses instead.
 if(TENON_SANITIZE)
-  set_source_files_properties(cpu/kernels/matrix.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
+  set_source_files_properties(cpu/kernels/matrix.cpp cpu/kernels/matrix_pairs.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 endif()

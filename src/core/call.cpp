@@ -5,6 +5,8 @@
 #include <cstring>
 
 #include "core/epilogue.hpp"
+#include "core/math.hpp"
+#include "core/memory.hpp"
 #include "core/overlap.hpp"
 #include "core/profile.hpp"
 #include "tenon/detail/fail.hpp"
@@ -15,6 +17,9 @@ namespace {
 
 using detail::Listed;
 using detail::require;
+
+// An output of this size hides the cost of a system call, and holds a whole huge page.
+constexpr std::int64_t least_prepared_bytes = std::int64_t{4} << 20;
 
 void check_pointer(const char* who, const Argument& argument) {
   const ConstView& view = *argument.view;
@@ -118,6 +123,13 @@ double stored_bytes(const Layout& tensor) {
   return bytes;
 }
 
+void prepare_output(const ConstView& view) {
+  const std::int64_t bytes = view.count() * size_of(view.type());
+  if (bytes < least_prepared_bytes) return;
+  const auto [first, last] = span_of(view);
+  if (last - first + 1 == bytes) expect_writes(advance(const_cast<void*>(view.data()), first), bytes);
+}
+
 Device common_device(const char* who, const Tensors& tensors) {
   Argument first;
   tensors.for_each([&](const Argument& argument) {
@@ -138,6 +150,9 @@ Call::Call(const char* name, const Context& context, std::span<const Argument> a
   tensors.for_each([&](const Argument& argument) { check_pointer(name, argument); });
   for (const Argument& argument : arguments) {
     if (argument.view != nullptr && argument.role == Argument::output) check_output(name, argument, tensors);
+  }
+  for (const Argument& argument : arguments) {
+    if (argument.view != nullptr && argument.role == Argument::output && on_cpu()) prepare_output(*argument.view);
   }
   if (detail::tracing()) description_ = describe(name, tensors);
   if (profiling()) {

@@ -1,5 +1,8 @@
 #include "core/memory.hpp"
 
+#include <sys/mman.h>
+
+#include <cstdint>
 #include <new>
 
 #include "core/devices.hpp"
@@ -14,6 +17,17 @@ HostMemory allocate_host(std::size_t bytes) {
   HostMemory memory(::operator new (bytes, std::align_val_t{cache_line}, std::nothrow));
   if (!memory) detail::fail(ErrorKind::out_of_memory, "allocate", "the host has no room for ", bytes, " bytes");
   return memory;
+}
+
+void expect_writes(void* first, std::size_t bytes) {
+  constexpr std::uintptr_t huge_page = std::uintptr_t{2} << 20;
+  const auto start = reinterpret_cast<std::uintptr_t>(first);
+  const std::uintptr_t begin = (start + huge_page - 1) & -huge_page;
+  const std::uintptr_t end = (start + bytes) & -huge_page;
+  if (begin >= end) return;
+  unsigned char resident = 1;
+  mincore(reinterpret_cast<void*>(end - huge_page), 1, &resident);
+  if ((resident & 1) == 0) madvise(reinterpret_cast<void*>(begin), end - begin, MADV_HUGEPAGE);
 }
 
 Tensor::Tensor(Type type, const Dims& shape, Device device) : view_(nullptr, Layout(type, shape)) {

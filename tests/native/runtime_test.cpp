@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 #include <omp.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include <cfenv>
 #include <filesystem>
 #include <fstream>
+#include <iterator>
 #include <set>
 #include <thread>
 
@@ -152,6 +154,28 @@ void for_each_streaming_operator(const ConstView& x, const View& y, Run run) {
   run("concat", [&] { concat({x}, y); });
 }
 
+TEST(Scratch, OfAConvolutionIsAtMostSixteenMebibytesAThreadForAnyBatchAndImage) {
+  const ThreadScope scope(1);
+  std::vector<float> wide(5 << 20), narrow(wide.size()), filters(1 << 12);
+  for (const Dims& shape : {Dims{8, 16, 60, 60}, Dims{80, 16, 60, 60}, Dims{1, 16, 3, 100000}}) {
+    for (const auto& [type, groups, algorithm] : {std::tuple(Type::f32, 1, ConvolutionAlgorithm::winograd),
+                                                  {Type::bf16, 1, ConvolutionAlgorithm::direct},
+                                                  {Type::f32, 4, ConvolutionAlgorithm::direct},
+                                                  {Type::f16, 16, ConvolutionAlgorithm::direct}}) {
+      const View x(wide.data(), {type, shape});
+      const View y(narrow.data(), {type, shape, {16 * shape[2] * shape[3], 1, 16 * shape[3], 16}});
+      const View w(filters.data(), {type, {16, 16 / groups, 3, 3}});
+      const ConvolutionGeometry same = {.padding_before = {1, 1}, .groups = groups};
+      release_memory();
+      const int64_t before = heap_in_use();
+      convolution(x, w, same, y, {.algorithm = algorithm});
+      convolution_backward_data(y, w, same, x, {.algorithm = algorithm});
+      convolution_backward_weights(x, y, same, w, {.algorithm = algorithm});
+      EXPECT_LE(heap_in_use() - before, 16 << 20) << type << ' ' << shape << " in " << groups << " groups";
+    }
+  }
+}
+
 TEST(Scratch, OfAStreamingOperatorIsSmallBesideItsTensors) {
   const ThreadScope scope(1);
   for (const Dims& strides : {Dims{1 << 20, 1 << 15, 1}, Dims{1 << 20, 1, 32}}) {
@@ -231,6 +255,45 @@ TEST(NoSlowPath, LargeWorkIsSharedOnAnyLayoutAndTypeAndSmallWorkIsNot) {
                    [&] { matmul(src.view(), b.view(), c); });
   });
   EXPECT_FALSE(starts_threads([] { Workout(64).run(8, 8, 8); }));
+}
+
+TEST(NoSlowPath, ALargeConvolutionIsSharedInEveryPass) {
+#ifdef KMP_VERSION_MAJOR
+  GTEST_SKIP() << "LLVM's OpenMP reuses the threads of earlier teams, so a new one does not show";
+#endif
+  check_property(12, [](Draw& draw) {
+    const Type type = draw.one_of({Type::f32, Type::bf16});
+    const ConvolutionGeometry same = {.padding_before = {1, 1}, .groups = draw.one_of({1, 8, 32})};
+    const GuardedTensor x(draw.layout(type, {1, 32, 80, 80}));
+    const GuardedTensor y(draw.layout(type, x.view().shape()));
+    const GuardedTensor w(draw.layout(type, {32, 32 / same.groups, 3, 3}));
+    if (!starts_threads([&] { convolution(x.view(), w.view(), same, y); }) ||
+        !starts_threads([&] { convolution_backward_data(y.view(), w.view(), same, x); }) ||
+        !starts_threads([&] { convolution_backward_weights(x.view(), y.view(), same, w); })) {
+      throw std::runtime_error(detail::text(described(x), " in ", same.groups, " groups stayed on one thread"));
+    }
+  });
+}
+
+TEST(NoSlowPath, AFreshOutputIsAdvisedToGetHugePages) {
+  if (!std::filesystem::exists("/sys/kernel/mm/transparent_hugepage") || std::getenv("TENON_TEST_PERCENT") != nullptr) {
+    GTEST_SKIP() << "it needs a kernel with transparent huge pages, and no emulator in between";
+  }
+  const auto advised_mappings = [] {
+    std::ifstream maps("/proc/self/smaps");
+    return std::count(std::istream_iterator<std::string>(maps), {}, "hg");
+  };
+  constexpr int64_t count = 4 << 20;
+  void* const memory = mmap(nullptr, 4 * count, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  auto* const floats = static_cast<float*>(memory);
+  const auto before = advised_mappings();
+  fill(View(floats, {count / 2}, {2}), 1);
+  fill(View(floats, {count}), 1);
+  EXPECT_EQ(advised_mappings(), before) << "it had gaps, and was then in use";
+  madvise(memory, 4 * count, MADV_DONTNEED);
+  fill(View(floats, {count}), 1);
+  EXPECT_EQ(advised_mappings(), before + 1);
+  munmap(memory, 4 * count);
 }
 
 TEST(WithoutAGpu, AskingForOneSaysWhyItIsAbsentAndTheCpuStillWorks) {

@@ -70,7 +70,15 @@ template <class To>
 void pack_along(int64_t lines, int64_t depth, const void* elements, int64_t from_line, Word* to, int64_t to_line) {
   constexpr int run = lanes * To::group;
   const auto* from = static_cast<const typename To::Element*>(elements);
-  for (int64_t line = 0; line < lines; ++line) {
+  int64_t line = 0;
+  // Short lines that adjoin, such as the colours of pixels, are read along with their neighbours.
+  if (depth < run && from_line == depth) {
+    const I32 ones = splat(-1);
+    const I32 own = load_bytes(&ones, depth * (word_bytes / To::group));
+    for (; (lines - line) * depth >= run; ++line)
+      store_raw(to + line * to_line, To::run(from + line * depth, run) & own, Whole{});
+  }
+  for (; line < lines; ++line) {
     const auto* terms = from + line * from_line;
     Word* words = to + line * to_line;
     int64_t left = depth;
