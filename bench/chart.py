@@ -24,7 +24,7 @@ def add(parent: ElementTree.Element, tag: str, text: str | None = None, **attrib
 
 
 def draw(results: Sequence[method.Result]) -> str:
-    """A bar from 1x to each mean, on a logarithmic axis, with a ring at the lowest case."""
+    """A bar from 1x to each mean, on a logarithmic axis, with a dot at the lowest case."""
     names = list(dict.fromkeys(result.name for result in results))
     thread_counts = sorted({result.threads for result in results})
     colours = {threads: COLOURS[i % len(COLOURS)] for i, threads in enumerate(thread_counts)}
@@ -43,7 +43,7 @@ def draw(results: Sequence[method.Result]) -> str:
     title = "Times as fast as the fastest peer"
     add(svg, "title", title)
     add(svg, "text", title, x=MARGIN, y=20, font_size=14, font_weight="bold")
-    add(svg, "text", "Each bar is a list's geometric mean, and each ring its lowest case.", x=MARGIN, y=38)
+    add(svg, "text", "Each bar is a list's geometric mean, and each dot its lowest case.", x=MARGIN, y=38)
     for i, (threads, colour) in enumerate(colours.items()):
         add(svg, "rect", x=MARGIN + i * FIGURES, y=47, width=10, height=10, rx=2, fill=colour)
         add(svg, "text", f"{threads} thread{'s' * (threads > 1)}", x=MARGIN + i * FIGURES + 15, y=56)

@@ -7,11 +7,12 @@ options, in any order.
 import re
 
 SIZE = r"[1-9]\d*"
-DIMS = rf"{SIZE}(x{SIZE})*"
+DIMS = rf"{SIZE}(x{SIZE}){{0,4}}"
 PER_AXIS = r"\d+(,\d+)*"
 FIELDS = {
     "TYPE": "f32|bf16|f16|s32|s8|u8",
     "LAYOUT": "nchw|nhwc",
+    "NxCxSPATIAL_DIMS": rf"{SIZE}(x{SIZE}){{2,4}}",
     "MODEL": r"\w+",
     "A": rf"{SIZE}(x{SIZE})+(:t|:any|:{PER_AXIS})?",
     "B": rf"{SIZE}(x{SIZE})+(:t|:any|:{PER_AXIS})?",
@@ -35,8 +36,8 @@ FORMS = [
     "softmax fwd|bwd TYPE LAYOUT DIMS [log] [channels]",
     "bnorm|lnorm fwd|bwd TYPE LAYOUT DIMS [global]",
     "lrn fwd|bwd TYPE LAYOUT DIMS across|within",
-    "maxpool|avgpool fwd|bwd|infer TYPE LAYOUT DIMS [SIZExSTRIDExPAD]",
-    "nearest|linear fwd|bwd TYPE LAYOUT DIMS NEW_SPATIAL_DIMS",
+    "maxpool|avgpool fwd|bwd|infer TYPE LAYOUT NxCxSPATIAL_DIMS [SIZExSTRIDExPAD]",
+    "nearest|linear fwd|bwd TYPE LAYOUT NxCxSPATIAL_DIMS NEW_SPATIAL_DIMS",
     "getitem bwd f32|f64|bf16|f16 uniform|zipf INDICESxROWSxWIDTH",
     "infer|train|int8|sizes MODEL dense|channels_last|mkldnn BATCH [auto]",
 ]
@@ -48,7 +49,9 @@ def matches(field: str, word: str) -> bool:
 
 
 def spelled(field: str) -> str:
-    return FIELDS[field] if field in ("TYPE", "LAYOUT") else field
+    if field in ("TYPE", "LAYOUT"):
+        return FIELDS[field]
+    return f"{field} (up to 5 sizes, as in 8x64x56x56)" if field.endswith("DIMS") else field
 
 
 def misfit(words: list[str], form: str) -> str | None:
@@ -72,4 +75,7 @@ def mistake(case: str) -> str | None:
         return f"'{case}' is no case. A case starts with one of: {', '.join(sorted(families))}"
     form = families[words[0]]
     reason = misfit(words, form)
+    if not reason and words[0] in ("conv", "deconv"):
+        groups, *channels = map(int, words[4].split("x")[1:4])
+        reason = "GROUPS should divide IC and OC" if any(count % groups for count in channels) else None
     return reason and f"in '{case}', {reason}. Expected:\n  {form}"

@@ -88,7 +88,7 @@ def line_mistake(line: str) -> str | None:
 def show_status(text: str) -> None:
     """Replaces the terminal's last line, which is there until the next row of a table."""
     if sys.stderr.isatty():
-        print(f"\r\033[K{text[: os.get_terminal_size(2).columns - 1]}", end="", file=sys.stderr, flush=True)
+        print(f"\r\033[K{text[: (os.get_terminal_size(2).columns or 80) - 1]}", end="", file=sys.stderr, flush=True)
 
 
 def progress(cases: Sequence[str]) -> Iterator[str]:
