@@ -46,6 +46,20 @@ int64_t least_slice(const Convolution& convolution) {
   return round_up(groups, groups_per_vector(convolution));
 }
 
+int64_t choose_slice(const Convolution& convolution, bool staged, int threads) {
+  const Box writes = convolution.all_writes();
+  const int64_t unit = least_slice(convolution);
+  const int64_t shares = min(threads, divide_up(threads * least_shared_pixels, writes.count()));
+  int64_t most = min(slice_weight_words / (convolution.taps() * convolution.inputs * convolution.outputs),
+                     round_up(divide_up(convolution.groups, shares), unit));
+  if (staged) {
+    const Box reads = convolution.all_reads();
+    most = min(most, staged_image_words / max(reads.count() / reads[0].size * convolution.inputs,
+                                              writes.count() / writes[0].size * convolution.outputs));
+  }
+  return even_block(convolution.groups, max(most / unit, 1) * unit, unit);
+}
+
 /// Whether the small form of the kernel takes the taps of this sweep.
 bool is_small(const Sweep& sweep) {
   const int64_t stride = sweep.stride / std::gcd(sweep.stride, sweep.dilation);
@@ -98,20 +112,12 @@ DepthwisePlan::DepthwisePlan(const Convolution& given, Type sums, bool uses_dst,
       dst_in_place(uses_dst),
       has_few_lines(sums == Type::f32 && convolution.inputs == 1 && convolution.outputs == 1 &&
                     RowList::room(convolution, single_pixel, 1) <= most_small_taps),
-      vector_groups(groups_per_vector(convolution)) {
+      vector_groups(groups_per_vector(convolution)),
+      slice_groups(choose_slice(convolution, !src_in_place || !dst_in_place, threads)),
+      slices(divide_up(convolution.groups, slice_groups)),
+      src_pixel(pixel_words(slice_groups * convolution.inputs)),
+      dst_pixel(pixel_words(slice_groups * convolution.outputs)) {
   const Box all = convolution.all_writes();
-  int64_t most = slice_weight_words / (weight_rows() * convolution.outputs);
-  if (!src_in_place || !dst_in_place) {
-    most = min(most, staged_image_words / (all.count() / all[0].size * convolution.outputs));
-  }
-  const int64_t unit = least_slice(convolution);
-  const int64_t shares = min(threads, divide_up(threads * least_shared_pixels, all.count()));
-  most = min(most, round_up(divide_up(convolution.groups, shares), unit));
-  slice_groups = even_block(convolution.groups, max(most / unit, 1) * unit, unit);
-  slices = divide_up(convolution.groups, slice_groups);
-  src_pixel = pixel_words(slice_groups * convolution.inputs);
-  dst_pixel = pixel_words(slice_groups * convolution.outputs);
-
   const auto fetched = [&](const Image& image, int64_t channels, int64_t pixels) {
     const bool dense = slices == 1 && image.along[width_axis] == convolution.groups * channels;
     return dense ? min(divide_up(vector_groups * channels * word_bytes * pixels, all.count()), most_fetched_bytes) : 0;
@@ -123,9 +129,10 @@ DepthwisePlan::DepthwisePlan(const Convolution& given, Type sums, bool uses_dst,
   const int64_t rows = src_in_place ? 1 : least_staged_rows;
   blocks = BoxGrid(all, {1, rows, rows, least_block_width}, [&](const Box& block) {
     const int64_t words = largest_window(convolution, block).count() * src_pixel + block.count() * dst_pixel;
-    return block.count() <= most_pixels && RowList::room(convolution, block, convolution.inputs) <= most_weight_rows &&
-           (words <= (block[0].size > 1 && !src_in_place ? 2 * staged_image_words : piece_words) ||
-            (block.count() <= least_block_pixels && (src_in_place || words <= most_window_words)));
+    if (block.count() > most_pixels || RowList::room(convolution, block, convolution.inputs) > most_weight_rows)
+      return false;
+    if (block.count() <= least_block_pixels) return src_in_place || words <= most_window_words;
+    return words <= (block[0].size > 1 && !src_in_place ? 2 * staged_image_words : piece_words);
   });
 }
 
@@ -138,7 +145,8 @@ bool DepthwisePlan::is_bounded(const Convolution& convolution) {
 
 int64_t DepthwisePlan::nanoseconds(const Convolution& convolution) {
   const Box narrow_side = convolution.transposed ? convolution.all_reads() : convolution.all_writes();
-  const auto vectors = static_cast<double>(narrow_side.count() * convolution.groups / groups_per_vector(convolution));
+  const int64_t pixel_vectors = divide_up(convolution.groups, groups_per_vector(convolution));
+  const auto vectors = static_cast<double>(narrow_side.count() * pixel_vectors);
   return static_cast<int64_t>(
       std::min(vectors * static_cast<double>(convolution.taps() * convolution.inputs + 4) / 5, 0x1p62));
 }
