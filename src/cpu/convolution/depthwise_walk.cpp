@@ -26,6 +26,9 @@ constexpr int64_t least_block_width = 64;
 constexpr int64_t least_block_pixels = 16;
 // What a vector reads at stride 2. At larger strides, much of `src` may never be read.
 constexpr int64_t most_fetched_bytes = 4 * cache_line;
+// In bytes: a channels-first image is fetched ahead if it is likely to come from memory, and a slice can wait in L2.
+constexpr int64_t least_fetched_image = 4 * 1024 * 1024;
+constexpr int64_t most_fetched_slice = 128 * 1024;
 // Enough to even out the threads' shares.
 constexpr int64_t pieces_per_thread = 4;
 // Threads with fewer pixels each would spend too long staging all the weights, so they part the groups.
@@ -70,11 +73,35 @@ int64_t pixel_words(int64_t channels) {
   return channels > 4 * line_words ? spread_stride(channels) : round_up(channels, kernels().matrix.lanes);
 }
 
-/// Where the next block starts, if the pixels are dense.
-std::uintptr_t address_after(const Image& image, const Box& box) {
-  int64_t offset = image.along[width_axis];
-  for (int axis = 0; axis < image_axes; ++axis) offset += (box[axis].size - 1) * image.along[axis];
-  return reinterpret_cast<std::uintptr_t>(image.data) + offset * word_bytes;
+/// The bytes of `image` to fetch for each vector of `dst`; 0 unless the pieces follow each other in memory.
+int64_t fetched_bytes(const DepthwisePlan& plan, const Image& image, const Box& all, int64_t channels) {
+  const Convolution& convolution = plan.convolution;
+  const int64_t size = size_of(image.type);
+  if (image.channel == 1) {
+    if (plan.slices > 1 || image.along[width_axis] != convolution.groups * channels) return 0;
+  } else {
+    const int64_t plane = all.count() / all[0].size;
+    if (image.channel != plane || plane * plan.slice_groups * channels * size > most_fetched_slice ||
+        all.count() * convolution.groups * channels * size < least_fetched_image) {
+      return 0;
+    }
+  }
+  return min(divide_up(plan.vector_groups * channels * size * all.count(), convolution.all_writes().count()),
+             most_fetched_bytes);
+}
+
+/// Where to fetch from while the kernel works on these pixels and channels of a dense `image`: past the last pixel, or
+/// as far into the next slice's planes as `box` is into its own.
+std::uintptr_t address_ahead(const Image& image, const Box& box, Range channels) {
+  int64_t offset = channels.begin * image.channel;
+  if (image.channel == 1) {
+    for (int axis = 0; axis < image_axes; ++axis) offset += (box[axis].begin + box[axis].size - 1) * image.along[axis];
+    offset += image.along[width_axis];
+  } else {
+    offset += image.along[0] == 0 ? channels.size * image.channel : (box[0].begin + box[0].size) * image.along[0];
+    for (int axis = 1; axis < image_axes; ++axis) offset += box[axis].begin * image.along[axis] * channels.size;
+  }
+  return reinterpret_cast<std::uintptr_t>(image.data) + offset * size_of(image.type);
 }
 
 void copy_pixels(const Box& box, int64_t channels, const Image& from, const Image& to) {
@@ -118,12 +145,8 @@ DepthwisePlan::DepthwisePlan(const Convolution& given, Type sums, bool uses_dst,
       src_pixel(pixel_words(slice_groups * convolution.inputs)),
       dst_pixel(pixel_words(slice_groups * convolution.outputs)) {
   const Box all = convolution.all_writes();
-  const auto fetched = [&](const Image& image, int64_t channels, int64_t pixels) {
-    const bool dense = slices == 1 && image.along[width_axis] == convolution.groups * channels;
-    return dense ? min(divide_up(vector_groups * channels * word_bytes * pixels, all.count()), most_fetched_bytes) : 0;
-  };
-  if (src_in_place) src_fetched = fetched(convolution.src, convolution.inputs, convolution.all_reads().count());
-  if (dst_in_place) dst_fetched = fetched(convolution.dst, convolution.outputs, all.count());
+  src_fetched = fetched_bytes(*this, convolution.src, convolution.all_reads(), convolution.inputs);
+  dst_fetched = fetched_bytes(*this, convolution.dst, all, convolution.outputs);
 
   const int64_t most_pixels = all.count() / (threads > 1 ? divide_up(threads * pieces_per_thread, slices) : 1);
   const int64_t rows = src_in_place ? 1 : least_staged_rows;
@@ -201,7 +224,8 @@ void DepthwiseWalk::multiply(const DepthwisePiece& piece, Word* weights, Word* b
   const Image src = read_src(window, plan_.inputs_of(piece.groups), src_terms);
   const Image dst = dst_of(piece);
   const std::span rows = rows_.list(piece.block, window, src, dst, plan_.dst_pixel);
-  FetchedAhead ahead = {address_after(src, window), address_after(dst, piece.block), plan_.src_fetched,
+  FetchedAhead ahead = {address_ahead(convolution_.src, window, plan_.inputs_of(piece.groups)),
+                        address_ahead(convolution_.dst, piece.block, plan_.outputs_of(piece.groups)), plan_.src_fetched,
                         plan_.dst_fetched};
 
   const Sweep& sweep = convolution_.sweeps[width_axis];
