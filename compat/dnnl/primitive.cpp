@@ -11,14 +11,15 @@ namespace {
 
 void refuse_blob() { fail(ErrorKind::unsupported, "blob", "primitives hold no compiled code to save or load"); }
 
-void execute(const Operation& operation, const dnnl_stream& stream, std::span<const dnnl_exec_arg_t> arguments) {
+[[gnu::always_inline]] inline void execute(const Operation& operation, const dnnl_stream& stream,
+                                           std::span<const dnnl_exec_arg_t> arguments) {
   Execution execution(operation, stream, arguments);
   operation.execute(execution);
   execution.finish();
 }
 
-void execute_and_report(const Operation& operation, const dnnl_stream& stream,
-                        std::span<const dnnl_exec_arg_t> arguments) {
+[[gnu::cold]] void execute_and_report(const Operation& operation, const dnnl_stream& stream,
+                                      std::span<const dnnl_exec_arg_t> arguments) {
   const auto wait = [&] { synchronize(stream.engine->device, {.stream = stream.queue.get()}); };
   wait();
   const Report report(Event::execution);
@@ -50,7 +51,8 @@ dnnl_status_t dnnl_primitive_execute(const_dnnl_primitive_t primitive, dnnl_stre
     const Operation& operation = *required(primitive, "primitive").pd.operation;
     require(count == 0 || (count > 0 && args != nullptr), "args", "there must be ", count, " of them");
     const std::span arguments(args, count);
-    (is_reported(Event::execution) ? execute_and_report : execute)(operation, required(stream, "stream"), arguments);
+    if (is_reported(Event::execution)) return execute_and_report(operation, required(stream, "stream"), arguments);
+    execute(operation, required(stream, "stream"), arguments);
   });
 }
 

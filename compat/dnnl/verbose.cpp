@@ -1,6 +1,6 @@
 #include "dnnl/verbose.hpp"
 
-#include <atomic>
+#include <algorithm>
 #include <cstdio>
 #include <locale>
 
@@ -12,11 +12,6 @@ namespace tenon::onednn {
 namespace {
 
 constexpr const char* marker = "onednn_verbose,";
-
-std::atomic<int>& level() {
-  static std::atomic<int> level = number_setting("VERBOSE");
-  return level;
-}
 
 bool has_timestamps() {
   static const bool has = number_setting("VERBOSE_TIMESTAMP") != 0;
@@ -42,7 +37,10 @@ void write_header() {
 
 }  // namespace
 
-bool is_reported(Event event) { return level().load(std::memory_order_relaxed) >= static_cast<int>(event); }
+void read_verbose_level() {
+  int unread = unread_level;
+  verbose_level.compare_exchange_strong(unread, std::max(number_setting("VERBOSE"), 0));
+}
 
 void Report::print(const Operation& operation) const {
   using Milliseconds = std::chrono::duration<double, std::milli>;
@@ -63,7 +61,7 @@ void Report::print(const Operation& operation) const {
 extern "C" dnnl_status_t dnnl_set_verbose(int wanted) {
   return guarded([&] {
     require(0 <= wanted && wanted <= 2, "level", "it is ", wanted, ", not 0, 1 or 2");
-    level() = wanted;
+    verbose_level = wanted;
   });
 }
 

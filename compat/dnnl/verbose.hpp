@@ -2,6 +2,7 @@
 
 // oneDNN's verbose mode.
 
+#include <atomic>
 #include <chrono>
 
 #include "dnnl/operation.hpp"
@@ -11,7 +12,17 @@ namespace tenon::onednn {
 /// What a line reports. The value is the least level that shows it.
 enum class Event { execution = 1, creation = 2 };
 
-bool is_reported(Event event);
+inline constexpr int unread_level = -1;
+[[gnu::visibility("hidden")]] inline constinit std::atomic<int> verbose_level = unread_level;
+
+/// Takes the level from the environment, unless it has been set.
+void read_verbose_level();
+
+// Inline, since every execution asks.
+inline bool is_reported(Event event) {
+  if (verbose_level == unread_level) read_verbose_level();
+  return verbose_level >= static_cast<int>(event);
+}
 
 /// Times an event from its own construction on.
 class Report {
