@@ -62,6 +62,7 @@ TEST(NarrowConvolution, SpansSeveralSlicesBlocksAndChunks) {
     for (Layer layer :
          {dense_layer({1, 1900, 2, 3}, {1900, 1, 3, 3}, {.padding_before = {1, 1}, .groups = 1900}, last),
           dense_layer({2, 24, 35, 37}, {24, 1, 3, 3}, {.stride = {2, 2}, .padding_before = {1, 1}, .groups = 24}, last),
+          dense_layer({2, 17, 300}, {17, 1, 4}, {.padding_before = {3}, .padding_after = {0}, .groups = 17}, last),
           dense_layer({1, 16, 2100}, {16, 1, 13}, {.dilation = {2}, .padding_before = {24}, .groups = 16}, last),
           dense_layer({1, 3, 3, 4100}, {3, 3, 1, 3}, {.stride = {1, 2}, .padding_before = {0, 1}}, last)}) {
       layer.data = Data::real;

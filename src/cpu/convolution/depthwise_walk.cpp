@@ -63,10 +63,15 @@ int64_t choose_slice(const Convolution& convolution, bool staged, int threads) {
   return even_block(convolution.groups, max(most / unit, 1) * unit, unit);
 }
 
-/// Whether the small form of the kernel takes the taps of this sweep.
-bool is_small(const Sweep& sweep) {
-  const int64_t stride = sweep.stride / std::gcd(sweep.stride, sweep.dilation);
-  return sweep.taps == 1 || (sweep.taps <= most_small_taps && stride <= (sweep.taps == most_small_taps ? 2 : 1));
+/// The most taps along a row that the small form of the kernel takes for this filter; 0 if it takes none.
+int64_t small_taps_for(const Convolution& convolution) {
+  const int64_t lines = RowList::room(convolution, single_pixel, 1);
+  return convolution.inputs == 1 && convolution.outputs == 1 && lines <= small_size ? most_small_taps(lines) : 0;
+}
+
+bool is_small(const Sweep& sweep, int64_t most_taps) {
+  const int64_t stride = sweep.taps == 1 ? 1 : sweep.stride / std::gcd(sweep.stride, sweep.dilation);
+  return sweep.taps > 0 && sweep.taps <= most_taps && stride <= (sweep.taps == small_size ? 2 : 1);
 }
 
 int64_t pixel_words(int64_t channels) {
@@ -137,8 +142,7 @@ DepthwisePlan::DepthwisePlan(const Convolution& given, Type sums, bool uses_dst,
       sum_type(sums),
       src_in_place(has_word_channels(convolution.src)),
       dst_in_place(uses_dst),
-      has_few_lines(sums == Type::f32 && convolution.inputs == 1 && convolution.outputs == 1 &&
-                    RowList::room(convolution, single_pixel, 1) <= most_small_taps),
+      small_taps(sums == Type::f32 ? small_taps_for(convolution) : 0),
       vector_groups(groups_per_vector(convolution)),
       slice_groups(choose_slice(convolution, !src_in_place || !dst_in_place, threads)),
       slices(divide_up(convolution.groups, slice_groups)),
@@ -255,7 +259,7 @@ void DepthwiseWalk::multiply(const DepthwisePiece& piece, Word* weights, Word* b
                   phase.sweep, positions_in(phase, width), window[width_axis].begin, small);
     };
     const int64_t whole = piece.groups.size / plan_.vector_groups * plan_.vector_groups;
-    const int64_t small_groups = plan_.has_few_lines && is_small(phase.sweep) ? whole : 0;
+    const int64_t small_groups = is_small(phase.sweep, plan_.small_taps) ? whole : 0;
     sweep_groups({0, small_groups}, true);
     sweep_groups({small_groups, piece.groups.size - small_groups}, false);
   }

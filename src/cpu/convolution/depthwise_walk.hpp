@@ -39,8 +39,7 @@ struct DepthwisePlan {
   Type sum_type;
   bool src_in_place;
   bool dst_in_place;
-  /// Whether groups of one channel have few enough lines for the small form of the kernel.
-  bool has_few_lines;
+  int64_t small_taps;  ///< The most along a row for the small form of the kernel.
   int64_t vector_groups;
   int64_t slice_groups;
   int64_t slices;

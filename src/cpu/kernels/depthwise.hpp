@@ -21,8 +21,10 @@ struct PixelRow {
 
 /// The most taps in a `TapRun`: their weights stay in registers.
 inline constexpr int most_run_taps = 5;
-/// A small filter stays in registers whole. It has at most this many lines, and as many taps in each.
-inline constexpr int most_small_taps = 3;
+
+/// A small filter stays in registers whole. It has at most this many lines, and as many taps in each of several.
+inline constexpr int small_size = 3;
+[[gnu::always_inline]] constexpr int most_small_taps(int64_t lines) { return lines == 1 ? most_run_taps : small_size; }
 
 /// Taps of a line that share their loads: tap k of position p reads column p + k.
 struct TapRun {
@@ -52,7 +54,7 @@ struct DepthwiseBlock {
   TapRun* runs;
   TapRun* runs_end;
   int64_t positions;
-  int64_t stride = 1;  ///< Or 2, for `most_small_taps` taps: tap k of position p then reads column 2 * p + k.
+  int64_t stride = 1;  ///< Or 2, for `small_size` taps: tap k of position p then reads column 2 * p + k.
   int64_t groups;
   int64_t vector_groups;  ///< Their outputs fit a vector, and so do the first inputs of all.
   int64_t inputs;
@@ -89,8 +91,7 @@ struct PlanarBlock {
 struct DepthwiseKernels {
   struct Forms {
     void (*any)(const DepthwiseBlock&);
-    /// For whole vectors of groups of one channel, and a filter of at most `most_small_taps` each way, which is one
-    /// run. It may have a `stride`.
+    /// For whole vectors of groups of one channel, and a small filter, which is one run. It may have a `stride`.
     void (*small)(const DepthwiseBlock&);
   };
 

@@ -177,10 +177,10 @@ void sweep_small(const DepthwiseBlock& block) {
       fallback(empty);
       continue;
     }
-    with_constant<most_small_taps>(row->lines_end - row->lines, [&](auto constant) {
+    with_constant<small_size>(row->lines_end - row->lines, [&](auto constant) {
       constexpr int lines = decltype(constant)::value;
-      if (block.stride == 2) return slide_row<Pass, SmallFilter<lines, most_small_taps, 2>>(block, *row);
-      with_constant<most_small_taps>(block.runs->taps, [&](auto taps) {
+      if (block.stride == 2) return slide_row<Pass, SmallFilter<lines, small_size, 2>>(block, *row);
+      with_constant<most_small_taps(lines)>(block.runs->taps, [&](auto taps) {
         slide_row<Pass, SmallFilter<lines, decltype(taps)::value, 1>>(block, *row);
       });
     });
