@@ -12,8 +12,6 @@
 namespace tenon::cpu {
 namespace {
 
-using cpu::lookahead_for;
-
 // A thread keeps the weights that it has packed for its next blocks of pixels, up to this many words.
 constexpr int64_t most_kept_words = 2560 * 1024;
 
@@ -32,14 +30,6 @@ struct Turn {
   bool starts_chunk() const { return weights.outputs.begin == span_begin; }
   bool starts_taps() const { return weights.inputs.begin == 0; }
 };
-
-/// Fetches the first run of pixels in `box`, in a single turn.
-Lookahead lookahead_for(const Image& image, const Box& box, Range channels) {
-  if (box.count() == 0) return {};
-  const PixelRuns runs = runs_of(box, &image, 1, true);
-  return lookahead_for({image.from(box, channels.begin).data, image.along[runs.axis], image.channel, image.type},
-                       runs.length, channels.size);
-}
 
 /// One thread's part: some blocks of pixels, by a range of the panels of all groups.
 class DirectWalk {
@@ -175,14 +165,6 @@ class DirectWalk {
     return {turn.weights.group * convolution_.inputs + turn.weights.inputs.begin, turn.weights.inputs.size};
   }
 
-  Box window_of(const Box& block, const Turn& turn) const {
-    Box window;
-    for (int axis = 0; axis < image_axes; ++axis) {
-      window[axis] = reach_of(convolution_.sweeps[axis], convolution_.transposed, block[axis], turn.weights.taps[axis]);
-    }
-    return window;
-  }
-
   Image sums_of(const Box& block, const Turn& turn) const {
     const Type type = plan_.arithmetic.integer() ? Type::i32 : Type::f32;
     if (sums_in_place_)
@@ -194,7 +176,7 @@ class DirectWalk {
   /// Finds or stages the pixels that a chunk reads, and sorts the block by their taps.
   void read_chunk(const Box& block, const Turn& turn) {
     const FilterBlock& weights = turn.weights;
-    const Box window = window_of(block, turn);
+    const Box window = window_of(convolution_, block, weights.taps);
     Image a = convolution_.src;
     if (window.count() > 0) a = a.from(window, channels_read(turn).begin);
     if (!plan_.reads_in_place) a = stage(a, window, weights.inputs.size);
@@ -228,10 +210,11 @@ class DirectWalk {
     const bool wraps = &turn == &turns_.back();
     const Turn& next = wraps ? turns_.front() : (&turn)[1];
     if (turn.last && !sums_in_place_) {
-      ahead[0] = lookahead_for(convolution_.dst, block, {first_channel(turn), turn.weights.outputs.size});
+      ahead[0] = lookahead_to(convolution_.dst, block, {first_channel(turn), turn.weights.outputs.size});
     }
     if (next.starts_chunk()) {
-      ahead[1] = lookahead_for(convolution_.src, window_of(wraps ? next_block : block, next), channels_read(next));
+      const Box window = window_of(convolution_, wraps ? next_block : block, next.weights.taps);
+      ahead[1] = lookahead_to(convolution_.src, window, channels_read(next));
     }
     if (turns_.size() > 1) {
       ahead[2] = has_packed_ ? lookahead_for({next.packed, 0, 1}, 1, filters_.room(next.weights.outputs.size))
@@ -305,15 +288,15 @@ class DirectWalk {
 void convolve_directly(const Convolution& convolution, const ConvolutionResult& result,
                        const ChannelZeroPoints& zero_points, const Context& context) {
   const DirectPlan plan(convolution, context);
-  const PixelBlocks blocks(convolution.all_writes(), plan.most_pixels, plan.block_shares);
+  const PixelBlocks blocks(convolution.all_writes(), plan.most_pixels, plan.shares.down);
   const int64_t panels = convolution.groups * divide_up(convolution.outputs, kernels().matrix.tile.columns);
-  const int64_t shares = plan.block_shares * plan.panel_shares;
-  parallel_for(static_cast<int>(shares), shares, [&](int64_t begin, int64_t end) {
+  const ShareGrid& shares = plan.shares;
+  parallel_for(static_cast<int>(shares.count()), shares.count(), [&](int64_t begin, int64_t end) {
     for (int64_t share = begin; share < end; ++share) {
-      const Range own = share_of(blocks.count(), plan.block_shares, share / plan.panel_shares);
+      const Range own = shares.blocks(share, blocks.count());
       if (own.size == 0) continue;
-      DirectWalk walk(convolution, result, zero_points, plan, blocks.largest(),
-                      share_of(panels, plan.panel_shares, share % plan.panel_shares), own.size > 1);
+      DirectWalk walk(convolution, result, zero_points, plan, blocks.largest(), shares.panels(share, panels),
+                      own.size > 1);
       for (int64_t i = 0; i < own.size; ++i)
         walk.run(blocks[own.begin + i], i + 1 < own.size ? blocks[own.begin + i + 1] : Box{});
     }

@@ -32,7 +32,7 @@ constexpr double pixel_cost = 4;
 constexpr double weight_cost = 8;
 constexpr double packing_cost = 24;
 
-void share_out(DirectPlan& plan, const Convolution& convolution, const Context& context) {
+ShareGrid share_out(const DirectPlan& plan, const Convolution& convolution, const Context& context) {
   const MatrixKernels& matrix = kernels().matrix;
   const int64_t pixels = convolution.all_writes().count();
   const int64_t panels = convolution.groups * divide_up(convolution.outputs, matrix.tile.columns);
@@ -42,17 +42,10 @@ void share_out(DirectPlan& plan, const Convolution& convolution, const Context& 
       static_cast<double>(pixels * convolution.groups * divide_up(convolution.outputs, matrix.lanes));
   const int threads = threads_for(context, static_cast<int64_t>(std::min(vectors * (words + 8) / 4, 0x1p62)));
 
-  double least = 0;
-  for (int64_t across = 1; across <= min(threads, panels); ++across) {
-    const int64_t down = min(threads / across, pixels);
-    const auto rows = static_cast<double>(divide_up(pixels, down));
-    const auto columns = static_cast<double>(divide_up(panels, across) * matrix.tile.columns);
-    const double cost = (rows + (convolution.weights.panel != 0 ? weight_cost : packing_cost)) * (columns + pixel_cost);
-    if (across > 1 && cost >= least) continue;
-    least = cost;
-    plan.block_shares = down;
-    plan.panel_shares = across;
-  }
+  const double per_weight = convolution.weights.panel != 0 ? weight_cost : packing_cost;
+  return ShareGrid::cheapest(threads, pixels, panels, [&](int64_t rows, int64_t own) {
+    return (static_cast<double>(rows) + per_weight) * (static_cast<double>(own * matrix.tile.columns) + pixel_cost);
+  });
 }
 
 }  // namespace
@@ -64,28 +57,6 @@ Arithmetic arithmetic_for(const Convolution& convolution, MathMode mode) {
                                  .a = {.column = 1, .type = convolution.src.type},
                                  .b = {.row = 1, .type = convolution.weights.type}};
   return arithmetic_for(choose_format(product, mode), product.b.type, false, kernels().matrix);
-}
-
-PixelBlocks::PixelBlocks(const Box& all, int64_t most, int64_t shares) : all_(all) {
-  most = min(most, divide_up(all.count(), shares));
-  int64_t inner = 1;
-  for (; axis_ > 0 && inner * all[axis_].size <= most; --axis_) inner *= all[axis_].size;
-  const int64_t size = all[axis_].size;
-  const int64_t outer = all.count() / (inner * size);
-  parts_ = divide_up(size, max(most / inner, 1));
-  while (parts_ < size && outer * parts_ % shares != 0 && outer * parts_ < 16 * shares) ++parts_;
-  count_ = outer * parts_;
-}
-
-Box PixelBlocks::operator[](int64_t index) const {
-  Box box = all_;
-  const int64_t size = all_[axis_].size;
-  const auto start_of = [&](int64_t part) { return divide_up(part * size, parts_); };
-  const int64_t part = index % parts_;
-  box[axis_] = {start_of(part), start_of(part + 1) - start_of(part)};
-  index /= parts_;
-  for (int axis = axis_ - 1; axis >= 0; index /= all_[axis--].size) box[axis] = {index % all_[axis].size, 1};
-  return box;
 }
 
 DirectPlan::DirectPlan(const Convolution& convolution, const Context& context)
@@ -112,7 +83,7 @@ DirectPlan::DirectPlan(const Convolution& convolution, const Context& context)
   const int64_t panels = max(block_weight_words / (chunk_taps.count() * chunk_words * width), 1);
   block_outputs = min(panels * width, most_span_outputs);
   span_outputs = most_span_outputs / block_outputs * block_outputs;
-  share_out(*this, convolution, context);
+  shares = share_out(*this, convolution, context);
 
   most_pixels = std::clamp(block_pixel_words / max(chunk_words, min(convolution.outputs, block_outputs)),
                            least_block_pixels, most_block_pixels);

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "cpu/convolution/direct_plan.hpp"
+#include "cpu/convolution/pixel_blocks.hpp"
 #include "cpu/convolution/weight_gradient.hpp"
 #include "cpu/convolution/weight_gradient_planes.hpp"
 #include "cpu/kernels.hpp"
@@ -111,14 +111,6 @@ struct DirectGradientPlan {
   int64_t chunks;
   PixelBlocks blocks;
 };
-
-/// To the first run of `box`, which is all of it in a dense image whose channels are innermost.
-Lookahead lookahead_to(const Image& image, const Box& box, Range channels) {
-  if (box.count() == 0) return {};
-  const PixelRuns runs = runs_of(box, &image, 1, false);
-  const AnyMatrix first = {image.from(box, channels.begin).data, image.along[runs.axis], image.channel, image.type};
-  return lookahead_for(first, runs.length, channels.size);
-}
 
 /// Takes a task's blocks of pixels one after the other.
 class GradientWalk {
@@ -232,10 +224,7 @@ class GradientWalk {
 
   Lookahead lookahead_to_src(const Box& pixels, Range inputs) const {
     if (pixels.count() == 0) return {};
-    Box window;
-    for (int axis = 0; axis < image_axes; ++axis) {
-      window[axis] = reach_of(convolution_.sweeps[axis], false, pixels[axis], block_.taps[axis]);
-    }
+    Box window = window_of(convolution_, pixels, block_.taps);
     // Whole rows of a plane make one run.
     const int64_t row = convolution_.sweeps[image_axes - 1].reads;
     if (convolution_.src.along[image_axes - 1] == 1 && 2 * window[image_axes - 1].size > row)

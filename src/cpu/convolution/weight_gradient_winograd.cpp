@@ -6,10 +6,9 @@
 #include <algorithm>
 #include <atomic>
 
-#include "cpu/convolution/direct_plan.hpp"
 #include "cpu/convolution/weight_gradient.hpp"
 #include "cpu/convolution/weight_gradient_direct.hpp"
-#include "cpu/convolution/winograd_plan.hpp"
+#include "cpu/convolution/winograd_grids.hpp"
 #include "cpu/copy.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/kernels/winograd_gradient.hpp"
@@ -55,24 +54,11 @@ struct TiledImage {
     }
     return tiles;
   }
-
-  Box clipped(Box pixels) const {
-    for (const int axis : {row_axis, column_axis}) {
-      const int64_t begin = max(pixels[axis].begin, existing[axis].begin);
-      const int64_t end = min(pixels[axis].begin + pixels[axis].size, existing[axis].begin + existing[axis].size);
-      pixels[axis] = {begin, max(end - begin, 0)};
-    }
-    return pixels;
-  }
 };
 
 TiledImage tiled_src(const Convolution& convolution, Range channels) {
-  TiledImage src = {convolution.src, channels, convolution.all_reads(), {}, 2};
-  for (const int axis : {row_axis, column_axis}) {
-    const Sweep& sweep = convolution.sweeps[axis];
-    src.existing[axis] = reach_of(sweep, false, {0, sweep.writes}, {0, sweep.taps});
-    src.first[axis] = -sweep.padding;
-  }
+  TiledImage src = {convolution.src, channels, pixels_read(convolution), {}, 2};
+  for (const int axis : {row_axis, column_axis}) src.first[axis] = -convolution.sweeps[axis].padding;
   return src;
 }
 
@@ -121,9 +107,9 @@ class PointWalk {
  private:
   void add_block(const Box& tiles, bool accumulate) const {
     std::fill_n(totals_, outputs_, 0.0F);
-    for_each_grid(src_, tiles, src_points_, kernels().winograd.four.inputs);
-    for_each_grid(dst_, tiles, dst_points_,
-                  [&](const TileGrid& grid) { kernels().winograd_gradient.outputs(grid, totals_); });
+    to_points(src_, tiles, src_points_, kernels().winograd.four.inputs);
+    to_points(dst_, tiles, dst_points_,
+              [&](const TileGrid& grid) { kernels().winograd_gradient.outputs(grid, totals_); });
     if (task_.bias != nullptr) {
       matrix_.add_floats(1, dst_.channels.size, {reinterpret_cast<Word*>(totals_), 0, 1}, {task_.bias, 0, 1});
     }
@@ -132,40 +118,18 @@ class PointWalk {
 
   /// Calls `transform` for the tiles of each image.
   template <class Transform>
-  void for_each_grid(const TiledImage& tiled, const Box& tiles, Matrix<float> at_points, Transform transform) const {
+  void to_points(const TiledImage& tiled, const Box& tiles, Matrix<float> at_points, Transform transform) const {
     const Box covered = tiled.covered(tiles);
-    Box pixels = tiled.clipped(covered);
-    const auto within = [&](int axis) { return Range{pixels[axis].begin - covered[axis].begin, pixels[axis].size}; };
-    TileGrid grid = {tiles[row_axis].size,
-                     tiles[column_axis].size,
-                     tiled.channels.size,
-                     within(row_axis),
-                     within(column_axis),
-                     {},
-                     at_points};
-    for_each_pixel({{{tiles[0], tiles[1], {0, 1}, {0, 1}}}}, [&](const Box& image) {
-      pixels[0] = image[0];
-      pixels[1] = image[1];
-      if (pixels.count() > 0) grid.pixels = channels_last_pixels(tiled, pixels);
-      transform(grid);
-      grid.points.data += grid.rows * grid.columns * grid.points.column;
-    });
-  }
-
-  Matrix<float> channels_last_pixels(const TiledImage& tiled, const Box& pixels) const {
+    const Box window = clipped(covered, tiled.existing);
     const int64_t channels = tiled.channels.size;
-    const Image from = tiled.image.from(pixels, tiled.channels.begin);
-    const Image to = from.channel == 1 ? from : channels_last(staged_, Type::f32, pixels, spread_stride(channels));
-    if (from.channel != 1) {
-      const Image images[] = {from, to};
-      const PixelRuns runs = runs_of(pixels, images, 2, true);
-      const PlaneCopier copier(Type::f32, Type::f32);
-      for_each_pixel(runs.starts, [&](const Box& at) {
-        copier({runs.length, channels, from.from(at, 0).data, from.along[runs.axis], from.channel, to.from(at, 0).data,
-                to.along[runs.axis], 1});
-      });
-    }
-    return {static_cast<float*>(to.data), to.along[row_axis], to.along[column_axis]};
+    for_each_grid(tiles, covered, window, channels, at_points, [&](const Box& pixels, TileGrid grid) {
+      if (pixels.count() > 0) {
+        Image image = tiled.image.from(window, tiled.channels.begin).from(pixels, 0);
+        if (image.channel != 1) image = stage_channels_last(image, pixels, channels, staged_, spread_stride(channels));
+        grid.pixels = plane_of(image);
+      }
+      transform(grid);
+    });
   }
 
   void multiply(int64_t point, int64_t tiles, bool accumulate) const {

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "core/threads.hpp"
-#include "cpu/convolution/direct_plan.hpp"
 #include "cpu/convolution/winograd_filters.hpp"
 #include "cpu/convolution/winograd_images.hpp"
 #include "cpu/kernels.hpp"
@@ -248,17 +247,17 @@ class WinogradWalk {
 void convolve_by_winograd(const Convolution& convolution, int64_t tile, const ConvolutionResult& result,
                           const Context& context) {
   const WinogradPlan plan(convolution, tile, context);
-  const PixelBlocks blocks(plan.tiles, plan.most_tiles, plan.block_shares);
+  const PixelBlocks blocks(plan.tiles, plan.most_tiles, plan.shares.down);
   detail::Scratch scratch;
   const SharedFilters shared(convolution, plan, scratch);
   const int64_t panels = convolution.groups * divide_up(convolution.outputs, kernels().matrix.tile.columns);
-  const int64_t shares = plan.block_shares * plan.panel_shares;
-  parallel_for(static_cast<int>(shares), shares, [&](int64_t begin, int64_t end) {
+  const ShareGrid& shares = plan.shares;
+  parallel_for(static_cast<int>(shares.count()), shares.count(), [&](int64_t begin, int64_t end) {
     WinogradWalk walk(convolution, plan, result, shared, blocks.largest());
     for (int64_t share = begin; share < end; ++share) {
-      const Range own = share_of(blocks.count(), plan.block_shares, share / plan.panel_shares);
+      const Range own = shares.blocks(share, blocks.count());
       for (int64_t i = 0; i < own.size; ++i) {
-        walk.add(blocks[own.begin + i], share_of(panels, plan.panel_shares, share % plan.panel_shares));
+        walk.add(blocks[own.begin + i], shares.panels(share, panels));
       }
     }
     walk.finish();

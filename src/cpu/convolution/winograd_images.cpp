@@ -1,54 +1,17 @@
 #include "cpu/convolution/winograd_images.hpp"
 
-#include <algorithm>
-
 #include "cpu/convolution/direct.hpp"
+#include "cpu/convolution/winograd_grids.hpp"
 #include "cpu/kernels.hpp"
 
 namespace tenon::cpu {
-namespace {
-
-// Planes of channels are transposed this many at a time: they then fit the ways of L1 at any stride.
-constexpr int64_t least_transposed_channels = 8;
-
-/// The channels of `image` to move in one go.
-int64_t channels_together(const Image& image, int64_t all) {
-  return image.channel == 1 ? all : max(least_transposed_channels, kernels().matrix.lanes);
-}
-
-/// The part of `box` that lies in `all`, which starts at 0.
-Box clipped(Box box, const Box& all) {
-  for (int axis = 0; axis < image_axes; ++axis) {
-    const int64_t begin = std::clamp<int64_t>(box[axis].begin, 0, all[axis].size);
-    box[axis] = {begin, std::clamp<int64_t>(box[axis].begin + box[axis].size, 0, all[axis].size) - begin};
-  }
-  return box;
-}
-
-/// Calls `visit(pixels, grid)` for each image of a block. `pixels` is that image's part of `existing`, counted from the
-/// corner of that. The grid lacks only its own `pixels`.
-template <class Visit>
-void for_each_grid(const Box& block, const Box& covered, const Box& existing, int64_t channels, Matrix<float> points,
-                   Visit visit) {
-  const auto within = [&](int axis) { return Range{existing[axis].begin - covered[axis].begin, existing[axis].size}; };
-  TileGrid grid = {
-      block[row_axis].size, block[column_axis].size, channels, within(row_axis), within(column_axis), {}, points};
-  for_each_pixel({{{{0, block[0].size}, {0, block[1].size}, {0, 1}, {0, 1}}}}, [&](Box pixels) {
-    for (const int axis : {row_axis, column_axis}) pixels[axis].size = existing[axis].size;
-    visit(pixels, grid);
-    grid.points.data += grid.rows * grid.columns * points.column;
-  });
-}
-
-Matrix<float> plane_of(const Image& image) {
-  return {static_cast<float*>(image.data), image.along[row_axis], image.along[column_axis]};
-}
-
-}  // namespace
 
 WinogradInputs::WinogradInputs(const Convolution& convolution, const WinogradPlan& plan, const Box& largest,
                                detail::Scratch& scratch)
-    : convolution_(convolution), plan_(plan), staged_pixel_(spread_stride(plan.bundle * plan.chunk_inputs)) {
+    : convolution_(convolution),
+      plan_(plan),
+      readable_(pixels_read(convolution)),
+      staged_pixel_(spread_stride(plan.bundle * plan.chunk_inputs)) {
   if (convolution.src.channel == 1 || convolution.groups * convolution.inputs == 1) return;
   const Box window = plan.reads(largest);
   staged_ = scratch.take<float>(window[row_axis].size * window[column_axis].size * staged_pixel_);
@@ -57,7 +20,7 @@ WinogradInputs::WinogradInputs(const Convolution& convolution, const WinogradPla
 ImagePart WinogradInputs::part(const WinogradPiece& piece) const {
   const FilterBlock& weights = piece.weights;
   return {convolution_.src,
-          clipped(plan_.reads(piece.block), convolution_.all_reads()),
+          clipped(plan_.reads(piece.block), readable_),
           {weights.group * convolution_.inputs + weights.inputs.begin, piece.groups * weights.inputs.size}};
 }
 
@@ -69,23 +32,10 @@ void WinogradInputs::transform(const WinogradPiece& piece, Matrix<float> points)
   const Image src = window.count() > 0 ? convolution_.src.from(window, channels.begin) : Image{convolution_.src.data};
   for_each_grid(piece.block, covered, window, channels.size, points, [&](const Box& pixels, TileGrid grid) {
     const Image image = src.from(pixels, 0);
-    grid.pixels = plane_of(staged_ != nullptr && window.count() > 0 ? staged(image, pixels, channels.size) : image);
+    const bool stages = staged_ != nullptr && window.count() > 0;
+    grid.pixels = plane_of(stages ? stage_channels_last(image, pixels, channels.size, staged_, staged_pixel_) : image);
     plan_.transforms.inputs(grid);
   });
-}
-
-Image WinogradInputs::staged(const Image& from, const Box& window, int64_t channels) const {
-  const Image images[] = {from, channels_last(staged_, Type::f32, window, staged_pixel_)};
-  const PixelRuns runs = runs_of(window, images, 2, true);
-  const int64_t step = channels_together(from, channels);
-  const PlaneCopier copier(Type::f32, Type::f32);
-  for_each_pixel(runs.starts, [&](const Box& at) {
-    for (int64_t c = 0; c < channels; c += step) {
-      copier({runs.length, min(step, channels - c), from.from(at, c).data, from.along[runs.axis], from.channel,
-              images[1].from(at, c).data, staged_pixel_, 1});
-    }
-  });
-  return images[1];
 }
 
 WinogradOutputs::WinogradOutputs(const Convolution& convolution, const WinogradPlan& plan,

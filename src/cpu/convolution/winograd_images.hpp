@@ -33,10 +33,9 @@ class WinogradInputs {
   void transform(const WinogradPiece& piece, Matrix<float> points) const;
 
  private:
-  Image staged(const Image& from, const Box& window, int64_t channels) const;
-
   const Convolution& convolution_;
   const WinogradPlan& plan_;
+  Box readable_;
   int64_t staged_pixel_;
   float* staged_ = nullptr;
 };

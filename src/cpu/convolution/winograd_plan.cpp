@@ -91,23 +91,14 @@ double winograd_cost(const Convolution& convolution, int64_t tile) {
          per_point * points * static_cast<double>(tiles.count());
 }
 
-void share_out(WinogradPlan& plan, const Convolution& convolution) {
+ShareGrid share_out(const WinogradPlan& plan, const Convolution& convolution) {
   const int64_t width = kernels().matrix.tile.columns;
-  const int64_t tiles = plan.tiles.count();
   const int64_t per_group = divide_up(convolution.outputs, width);
-  const int64_t panels = convolution.groups * per_group;
-  double least = 0;
-  for (int64_t across = 1; across <= min(plan.threads, panels); ++across) {
-    const int64_t down = min(plan.threads / across, tiles);
-    const int64_t own = divide_up(panels, across);
-    const double cost =
-        (static_cast<double>(divide_up(tiles, down)) + weight_cost) *
-        (static_cast<double>(own * width) + static_cast<double>(divide_up(own, per_group)) * input_cost);
-    if (across > 1 && cost >= least) continue;
-    least = cost;
-    plan.block_shares = down;
-    plan.panel_shares = across;
-  }
+  const auto cost = [&](int64_t tiles, int64_t panels) {
+    return (static_cast<double>(tiles) + weight_cost) *
+           (static_cast<double>(panels * width) + static_cast<double>(divide_up(panels, per_group)) * input_cost);
+  };
+  return ShareGrid::cheapest(plan.threads, plan.tiles.count(), convolution.groups * per_group, cost);
 }
 
 }  // namespace
@@ -151,7 +142,7 @@ WinogradPlan::WinogradPlan(const Convolution& convolution, int64_t tile_side, co
   // A nanosecond has about four multiply-adds.
   const double nanoseconds = winograd_cost(convolution, tile) * static_cast<double>(convolution.groups) / 4;
   threads = threads_for(context, static_cast<int64_t>(std::min(nanoseconds, 0x1p62)));
-  share_out(*this, convolution);
+  shares = share_out(*this, convolution);
 
   const int64_t width = kernels().matrix.tile.columns;
   const int64_t inputs = convolution.inputs;

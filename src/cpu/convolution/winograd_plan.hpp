@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cpu/convolution/problem.hpp"
+#include "cpu/convolution/pixel_blocks.hpp"
 #include "cpu/kernels/winograd.hpp"
 #include "tenon/convolution.hpp"
 
@@ -42,9 +42,7 @@ struct WinogradPlan {
   /// Whether the weights are transformed once for all threads, and not by each for each block of tiles.
   bool shares_filters;
   int threads;
-  /// Threads form a grid of shares of the blocks by shares of all groups' panels.
-  int64_t block_shares = 1;
-  int64_t panel_shares = 1;
+  ShareGrid shares;
   int64_t most_tiles;
 };
 
