@@ -96,6 +96,18 @@ TEST(Winograd, SpansSeveralBlocksOfEveryKind) {
   }
 }
 
+TEST(Winograd, APixelThatNoOutputReadsCostsNoDigits) {
+  // The tiles overhang the outputs, and so cover some of what the padding crops.
+  for (int64_t size = 17; size <= 20; ++size) {
+    const Layer layer = forced(dense_layer({1, 16, size, size}, {16, 16, 3, 3}, {.padding_before = {-2, -2}}, true));
+    Array src = layer.values(layer.src, 1);
+    for_each_index(src.shape, [&](const Dims& i) {
+      if (std::min(i[2], i[3]) < 2 || std::max(i[2], i[3]) >= size - 2) src[i] = 0x1p60;
+    });
+    EXPECT_NO_THROW(check_forward(layer, src, layer.values(layer.weights, 2)));
+  }
+}
+
 TEST(Winograd, ANanOrInfinityInAnImageReachesOnlyTheOutputsThatReadIt) {
   check_property(60, [](Draw& draw) {
     const Layer layer = draw_winograd_layer(draw);
