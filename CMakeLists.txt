@@ -6,6 +6,7 @@ option(TENON_BUILD_EXAMPLES "Build the examples and the demo" ${PROJECT_IS_TOP_L
 option(TENON_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(TENON_CUDA_TESTS "Build the CUDA back end's tests, which need no test framework" ${BUILD_TESTING})
 option(TENON_WERROR "Treat warnings as errors" OFF)
+set(TENON_PYTHON "" CACHE FILEPATH "A Python with nanobind and NumPy, to build the package for")
 option(TENON_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 
 include(GNUInstallDirs)
@@ -22,6 +23,9 @@ add_subdirectory(compat/common)
 add_subdirectory(compat/miopen)
 add_subdirectory(compat/dnnl)
 add_subdirectory(cli)
+if(TENON_PYTHON OR SKBUILD)
+  add_subdirectory(python)
+endif()
 
 include(cmake/install.cmake)
 

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <type_traits>
+
+#include "arrays.hpp"
+#include "tenon/context.hpp"
+#include "tenon/epilogue.hpp"
+#include "tenon/quantization.hpp"
+#include "values.hpp"
+
+namespace tenon::python {
+
+using Object = nb::handle;
+
+/// One call from Python: turns its arguments into the native API's, keeps them alive, and collects its results.
+///
+/// The first array that it reads decides the kind of the results, their device and the stream.
+class Call {
+ public:
+  Call(const char* function, Object out, Object context);
+
+  Argument argument(const char* name) const { return {function_, name}; }
+  Context context() const;
+
+  ConstView input(Object array, const char* name) { return borrow(array, name, Access::read); }
+  std::optional<ConstView> optional_input(Object array, const char* name);
+  /// An array that is changed in place, and is no result.
+  View updated(Object array, const char* name) { return borrow(array, name, Access::write); }
+  std::optional<View> optional_updated(Object array, const char* name);
+  /// The entries of a sequence, which stay alive even if another thread changes it.
+  nb::tuple entries(Object sequence, const char* name);
+  Object keep(nb::object object) { return owners_.emplace_back(std::move(object)); }
+
+  Epilogue epilogue(Object steps);
+  Quantization quantization(Object value, const char* name);
+  /// `dtype`, or `otherwise` if it is None.
+  Type type(Object dtype, Type otherwise);
+
+  /// Makes the call return a tuple, and `out` one too. The default is a single result.
+  void expect_results(int count);
+  /// The next result: its entry of `out`, which must have the shape of `layout`, or else a new array.
+  View result(const Layout& layout);
+  /// The same, but False in `out` leaves it out.
+  std::optional<View> optional_result(const Layout& layout);
+  /// The shape of `out`, or `otherwise` if it is None.
+  Dims shape_of_out(const Dims& otherwise);
+  /// Gives `option` back. If it is set, the results from `first` on are read, and so must come in `out`.
+  bool reads_results(bool option, const char* name, int first = 0) const;
+
+  /// Calls a native function without the GIL. Its arguments are made beforehand, with it.
+  template <class... Parameters>
+  static void run(void (*native)(Parameters...), std::type_identity_t<Parameters>... arguments) {
+    const nb::gil_scoped_release released;
+    native(arguments...);
+  }
+
+  /// What the Python function returns.
+  nb::object finish();
+
+ private:
+  static constexpr int most_results = 3;
+
+  View borrow(Object array, const char* name, Access access);
+  Object given(int place) const;
+  Step step(Object value);
+
+  const char* function_;
+  Object out_;
+  Context context_;
+  Stream stream_;
+  Object model_;
+  Device device_;
+  std::optional<Type> asked_type_;
+  Owners owners_;
+  int expected_ = 1;
+  int made_ = 0;
+  std::array<nb::object, most_results> results_;
+  std::array<bool, most_results> foreign_ = {};
+};
+
+/// The type of a result that is computed from `a`: its own if it is a float, and otherwise that of the arithmetic.
+inline Type computed_type(Type a) { return a == Type::bf16 || a == Type::f16 ? a : Type::f32; }
+
+/// The same for two operands, of which one without axes has no say.
+inline Type computed_type(const Layout& a, const Layout& b) {
+  if (a.type() != b.type() && a.rank() > 0 && b.rank() > 0) return Type::f32;
+  return computed_type(a.rank() > 0 ? a.type() : b.type());
+}
+
+/// The layout of a result that has the shape and the order of `x`.
+inline Layout layout_like(const Layout& x, Type type) { return layout_like(x, type, x.shape()); }
+
+}  // namespace tenon::python
