@@ -52,6 +52,28 @@ TEST(Convolution, SpansSeveralBlocksOfEveryKind) {
 TEST(Convolution, TakesTapsThatLieFarApart) {
   const Layer layer = dense_layer({1, 8, 70010}, {16, 8, 2}, {.dilation = {70000}});
   EXPECT_NO_THROW(check_forward(layer));
+  check_property(16, [](Draw& draw) {
+    const int64_t groups = draw.one_of({1, 1, 5});
+    const int64_t channels = groups > 1 ? 1 : draw.one_of({2, 9});
+    const ConvolutionGeometry geometry = {
+        .stride = {draw.integer(1, 2)}, .dilation = {2100}, .padding_before = {2100}, .groups = groups};
+    const Layer wide =
+        varied(draw, dense_layer({1, groups * channels, 4300}, {groups * channels, channels, 3}, geometry));
+    const int64_t pass = draw.integer(0, 2);
+    pass == 0 ? check_forward(fused(draw, wide)) : pass == 1 ? check_backward_data(wide) : check_backward_weights(wide);
+  });
+}
+
+TEST(Convolution, TakesLastAxesOfOnePosition) {
+  check_property(40, [](Draw& draw) {
+    const int64_t groups = draw.one_of({1, 1, 9});
+    const int64_t width = draw.one_of({1, 4});
+    const Dims weights = {groups > 1 ? groups : 70, groups > 1 ? 1 : 5, 3, width > 1 ? 3 : 1, 1};
+    const ConvolutionGeometry geometry = {.padding_before = {1, 0, 0}, .groups = groups};
+    const Layer layer = varied(draw, dense_layer({2, groups * weights[1], 11, width, 1}, weights, geometry));
+    check_every_pass(layer);
+    check_forward(fused(draw, layer));
+  });
 }
 
 TEST(Convolution, SumsNothingWithoutInputs) {

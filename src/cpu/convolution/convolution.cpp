@@ -19,6 +19,25 @@ namespace {
 // Up to this stride, transposing whole rows of pixels beats gathering those that are read.
 constexpr int64_t most_transposed_stride = 4;
 
+/// The last spatial axes along which nothing moves. They would leave every row a single pixel.
+int idle_axes(const Convolution& convolution) {
+  const auto is_idle = [](const Sweep& sweep) {
+    return sweep.reads == 1 && sweep.writes == 1 && sweep.taps == 1 && sweep.padding == 0;
+  };
+  int count = 0;
+  while (count < image_axes - 2 && is_idle(convolution.sweeps[image_axes - 1 - count])) ++count;
+  return count;
+}
+
+Convolution without_idle_axes(Convolution convolution) {
+  const int count = idle_axes(convolution);
+  drop_last(convolution.sweeps, count, {});
+  drop_last(convolution.src.along, count, {});
+  drop_last(convolution.dst.along, count, {});
+  drop_last(convolution.weights.tap, count, convolution.weights.panel);
+  return convolution;
+}
+
 /// An equal problem that spares the drivers some corners.
 Convolution simplified(Convolution convolution, detail::Scratch& scratch) {
   if (convolution.inputs == 0 || convolution.all_reads().count() == 0) {
@@ -51,16 +70,18 @@ detail::Packing filter_packing(Type type, int64_t inputs, int64_t outputs) {
 }
 
 bool uses_winograd(const Convolution& convolution, bool into_weights, ConvolutionAlgorithm algorithm) {
-  return into_weights ? winograd_sums_weight_gradient(convolution, algorithm)
-                      : winograd_tile(convolution, algorithm) != 0;
+  const Convolution squeezed = without_idle_axes(convolution);
+  return into_weights ? winograd_sums_weight_gradient(squeezed, algorithm) : winograd_tile(squeezed, algorithm) != 0;
 }
 
 void convolve(const Convolution& given, const Fusion& fusion, const ConstView& dst, ConvolutionAlgorithm algorithm,
               const Context& context) {
   detail::Scratch scratch;
-  const ConvolutionResult result(given, fusion, dst, scratch);
-  if (const int64_t tile = winograd_tile(given, algorithm)) return convolve_by_winograd(given, tile, result, context);
-  const Convolution convolution = simplified(given, scratch);
+  const Convolution squeezed = without_idle_axes(given);
+  const ConvolutionResult result(squeezed, fusion, dst, scratch, idle_axes(given));
+  if (const int64_t tile = winograd_tile(squeezed, algorithm))
+    return convolve_by_winograd(squeezed, tile, result, context);
+  const Convolution convolution = simplified(squeezed, scratch);
   const ChannelZeroPoints zero_points(given.inputs > 0 ? fusion : Fusion{}, dst.rank());
   if (convolve_pointwise(convolution, result, context)) return;
   if (suits_planar(convolution)) return convolve_planar(convolution, result, context);
@@ -68,9 +89,10 @@ void convolve(const Convolution& given, const Fusion& fusion, const ConstView& d
   convolve_directly(convolution, result, zero_points, context);
 }
 
-void convolve_into_weights(const Convolution& convolution, const WeightGradient& gradient,
-                           ConvolutionAlgorithm algorithm, const Context& context) {
-  if (uses_winograd(convolution, true, algorithm))
+void convolve_into_weights(const Convolution& given, const WeightGradient& gradient, ConvolutionAlgorithm algorithm,
+                           const Context& context) {
+  const Convolution convolution = without_idle_axes(given);
+  if (winograd_sums_weight_gradient(convolution, algorithm))
     return sum_weight_gradient_by_winograd(convolution, gradient, context);
   if (!fills_dot_tiles(convolution) && suits_depthwise(convolution, true))
     return convolve_depthwise_into_weights(convolution, gradient, context);

@@ -12,7 +12,6 @@
 namespace tenon::cpu {
 
 inline constexpr int width_axis = image_axes - 1;
-inline constexpr Box single_pixel = {{{{0, 1}, {0, 1}, {0, 1}, {0, 1}}}};
 
 /// Cuts a box into a grid of nearly equal boxes.
 class BoxGrid {

@@ -32,6 +32,12 @@ constexpr double pixel_cost = 4;
 constexpr double weight_cost = 8;
 constexpr double packing_cost = 24;
 
+/// Whether the taps of so many positions span mostly what they do not read, so that each is better staged alone.
+bool lie_far_apart(const Sweep& sweep, bool transposed, int64_t positions) {
+  return largest_reach(sweep, transposed, positions, sweep.taps) / (2 * sweep.taps) >
+         largest_reach(sweep, transposed, positions, 1);
+}
+
 ShareGrid share_out(const DirectPlan& plan, const Convolution& convolution, const Context& context) {
   const MatrixKernels& matrix = kernels().matrix;
   const int64_t pixels = convolution.all_writes().count();
@@ -73,10 +79,12 @@ DirectPlan::DirectPlan(const Convolution& convolution, const Context& context)
   const auto fits = [&](const Box& block) {
     return reads_in_place || window(convolution, block) <= most_staged_words / staged_pixel;
   };
-  const Box one_pixel = {{{{0, 1}, {0, 1}, {0, 1}, {0, 1}}}};
+  const Box small_block = PixelBlocks(convolution.all_writes(), least_block_pixels, 1).largest();
   for (int axis = 1; axis < image_axes; ++axis) {
     int64_t& taps = chunk_taps[axis].size;
-    while (taps > 1 && (chunk_taps.count() > most_chunk_taps || !fits(one_pixel))) taps = divide_up(taps, 2);
+    if (!reads_in_place && lie_far_apart(convolution.sweeps[axis], convolution.transposed, small_block[axis].size))
+      taps = 1;
+    while (taps > 1 && (chunk_taps.count() > most_chunk_taps || !fits(single_pixel))) taps = divide_up(taps, 2);
   }
 
   const int64_t width = matrix.tile.columns;
@@ -93,11 +101,7 @@ DirectPlan::DirectPlan(const Convolution& convolution, const Context& context)
 int64_t DirectPlan::window(const Convolution& convolution, const Box& block) const {
   int64_t pixels = 1;
   for (int axis = 0; axis < image_axes; ++axis) {
-    const Sweep& sweep = convolution.sweeps[axis];
-    const int64_t span = (chunk_taps[axis].size - 1) * sweep.dilation;
-    const int64_t steps = block[axis].size - 1;
-    pixels *=
-        min(sweep.reads, 1 + (convolution.transposed ? (steps + span) / sweep.stride : steps * sweep.stride + span));
+    pixels *= largest_reach(convolution.sweeps[axis], convolution.transposed, block[axis].size, chunk_taps[axis].size);
   }
   return pixels;
 }

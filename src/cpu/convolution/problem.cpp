@@ -87,4 +87,10 @@ Range reach_of(const Sweep& sweep, bool transposed, Range positions, Range taps)
   return {begin, max(min(high + 1, sweep.reads) - begin, 0)};
 }
 
+int64_t largest_reach(const Sweep& sweep, bool transposed, int64_t positions, int64_t taps) {
+  const int64_t span = (taps - 1) * sweep.dilation;
+  const int64_t steps = positions - 1;
+  return min(sweep.reads, 1 + (transposed ? (steps + span) / sweep.stride : steps * sweep.stride + span));
+}
+
 }  // namespace tenon::cpu

@@ -19,12 +19,20 @@ struct PerAxis {
   [[gnu::always_inline]] constexpr const T& operator[](int axis) const { return values[axis]; }
 };
 
+/// Drops the last `count` spatial axes, and puts as many `fresh` ones in front of the rest.
+template <class T>
+void drop_last(PerAxis<T>& axes, int count, T fresh) {
+  for (int axis = image_axes - 1; axis > 0; --axis) axes[axis] = axis > count ? axes[axis - count] : fresh;
+}
+
 /// Some of an image's pixels, or some of a filter's taps.
 struct Box : PerAxis<Range> {
   [[gnu::always_inline]] int64_t count() const {
     return values[0].size * values[1].size * values[2].size * values[3].size;
   }
 };
+
+inline constexpr Box single_pixel = {{{{0, 1}, {0, 1}, {0, 1}, {0, 1}}}};
 
 /// Calls `visit` with each pixel of `box` as a box of its own, in row-major order.
 template <class Visit>
@@ -145,5 +153,8 @@ Range positions_inside(const Sweep& sweep, int64_t tap);
 
 /// The positions of `src` that these taps of these positions of `dst` may read. It may be empty.
 Range reach_of(const Sweep& sweep, bool transposed, Range positions, Range taps);
+
+/// As large as the reach of any run of this many positions and taps.
+int64_t largest_reach(const Sweep& sweep, bool transposed, int64_t positions, int64_t taps);
 
 }  // namespace tenon::cpu

@@ -10,7 +10,7 @@
 namespace tenon::cpu {
 
 ConvolutionResult::ConvolutionResult(const Convolution& convolution, const Fusion& fusion, const ConstView& dst,
-                                     detail::Scratch& scratch)
+                                     detail::Scratch& scratch, int dropped_axes)
     : dst_(convolution.dst), steps_(scratch.take<ImageStep>(max_matrix_steps)) {
   const bool integer = is_byte(convolution.src.type);
   const Type sum = integer ? Type::i32 : Type::f32;
@@ -31,6 +31,7 @@ ConvolutionResult::ConvolutionResult(const Convolution& convolution, const Fusio
   for_each_step(rest, dst, [&](const Formula& formula, const ConstView* tensor, Type type) {
     Image operand = tensor != nullptr ? image_of(*tensor, dst.rank()) : Image{};
     operand.type = type;
+    drop_last(operand.along, dropped_axes, {});
     fits_in_place_ = fits_in_place_ && operand.data != dst_.data;
     std::construct_at(steps_ + count_++, ImageStep{formula, operand});
   });

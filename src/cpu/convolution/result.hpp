@@ -18,9 +18,9 @@ struct ImageStep {
 class ConvolutionResult {
  public:
   /// `fusion` is over the axes of `dst`, and its `a` and `b` are `src` and the weights. The zero points of those two
-  /// are left to the driver.
+  /// are left to the driver. `convolution` lacks the last `dropped_axes` of `dst`.
   ConvolutionResult(const Convolution& convolution, const Fusion& fusion, const ConstView& dst,
-                    detail::Scratch& scratch);
+                    detail::Scratch& scratch, int dropped_axes = 0);
 
   /// What the driver must start the sums of each channel of `dst` from, or null. A vector may read past its end.
   const Word* start() const { return start_; }

@@ -38,6 +38,8 @@ constexpr int64_t piece_pixels = 32;
 constexpr int64_t least_skipping_inputs = 16;
 // With this many inputs and outputs, a dot tile uses each vector that it loads often enough.
 constexpr int64_t least_dot_channels = 3;
+// A window is fetched whole, unless it has more pixels than this for each that is read: stride 2 along three axes.
+constexpr int64_t most_fetched_per_read = 8;
 // Shorter rows of the image would not hide the step to the next.
 constexpr int64_t least_row_pixels = 6;
 
@@ -225,6 +227,7 @@ class GradientWalk {
   Lookahead lookahead_to_src(const Box& pixels, Range inputs) const {
     if (pixels.count() == 0) return {};
     Box window = window_of(convolution_, pixels, block_.taps);
+    if (window.count() / most_fetched_per_read > pixels.count() * block_.taps.count()) return {};
     // Whole rows of a plane make one run.
     const int64_t row = convolution_.sweeps[image_axes - 1].reads;
     if (convolution_.src.along[image_axes - 1] == 1 && 2 * window[image_axes - 1].size > row)
