@@ -16,6 +16,7 @@ struct Layer {
   ConvolutionGeometry geometry = {};
   bool transposed = false;
   ConvolutionAlgorithm algorithm = ConvolutionAlgorithm::direct;
+  MathMode math_mode = {};
   Data data = Data::whole;
   bool has_bias = true;
   bool accumulate = false;
@@ -192,7 +193,8 @@ inline void check_forward(const Layer& layer, const Array& src, const Array& wei
   const auto out =
       run_checked({{layer.src, src}, panels.value_or(Input{layer.weights, weights}), {layer.bias, bias}}, {dst},
                   [&](const Views& in, const Views& to) {
-                    ConvolutionOptions options = {.src_quantization = fusion.a.option,
+                    ConvolutionOptions options = {.context = {.math_mode = layer.math_mode},
+                                                  .src_quantization = fusion.a.option,
                                                   .weights_quantization = fusion.b.option,
                                                   .dst_quantization = fusion.c.option,
                                                   .epilogue = fusion.epilogue,
@@ -260,6 +262,17 @@ inline void check_backward_weights(const Layer& layer, const Array& src, const A
 
 inline void check_backward_weights(const Layer& layer) {
   check_backward_weights(layer, layer.values(layer.src, 6), layer.values(layer.dst, 7));
+}
+
+/// The largest error, as a share of the largest expected value.
+inline double error_of_largest(const Array& found, const Array& expected) {
+  double largest = 0;
+  double error = 0;
+  for (std::size_t i = 0; i < found.values.size(); ++i) {
+    largest = std::max(largest, std::abs(expected.values[i]));
+    error = std::max(error, std::isnan(found.values[i]) ? INFINITY : std::abs(found.values[i] - expected.values[i]));
+  }
+  return error / largest;
 }
 
 inline void check_every_pass(const Layer& layer) {

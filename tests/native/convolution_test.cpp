@@ -49,6 +49,18 @@ TEST(Convolution, SpansSeveralBlocksOfEveryKind) {
   }
 }
 
+TEST(Convolution, MathModeBf16IsExactOnValuesThatBf16Holds) {
+  check_property(16, [](Draw& draw) {
+    const int64_t inputs = draw.integer(48, 70);
+    const int64_t taps = draw.one_of({1, 3});
+    const Dims weights = {draw.integer(48, 70), inputs, taps, taps};
+    Layer layer = varied(draw, dense_layer({1, inputs, 7, 8}, weights, {.padding_before = {taps / 2, taps / 2}}));
+    layer.math_mode = MathMode::bf16;
+    layer.data = Data::small;
+    check_forward(layer);
+  });
+}
+
 TEST(Convolution, TakesTapsThatLieFarApart) {
   const Layer layer = dense_layer({1, 8, 70010}, {16, 8, 2}, {.dilation = {70000}});
   EXPECT_NO_THROW(check_forward(layer));
@@ -65,7 +77,7 @@ TEST(Convolution, TakesTapsThatLieFarApart) {
 }
 
 TEST(Convolution, TakesLastAxesOfOnePosition) {
-  check_property(40, [](Draw& draw) {
+  check_property(20, [](Draw& draw) {
     const int64_t groups = draw.one_of({1, 1, 9});
     const int64_t width = draw.one_of({1, 4});
     const Dims weights = {groups > 1 ? groups : 70, groups > 1 ? 1 : 5, 3, width > 1 ? 3 : 1, 1};

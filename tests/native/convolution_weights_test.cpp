@@ -146,14 +146,7 @@ double relative_error(const Layer& layer, bool positive) {
   const GuardedTensor x(layer.src, src), dy(layer.dst, diff_dst), dw(layer.weights);
   convolution_backward_weights(x, dy, layer.geometry, dw, {.algorithm = layer.algorithm});
   reference::convolution_backward_weights(src, diff_dst, layer.geometry, expected);
-  const Array found = dw.read();
-  double largest = 0;
-  double error = 0;
-  for (std::size_t i = 0; i < found.values.size(); ++i) {
-    largest = std::max(largest, std::abs(expected.values[i]));
-    error = std::max(error, std::isnan(found.values[i]) ? INFINITY : std::abs(found.values[i] - expected.values[i]));
-  }
-  return error / largest;
+  return error_of_largest(dw.read(), expected);
 }
 
 TEST(WinogradWeights, ErrsByAtMostItsShareOfTheLargestGradient) {

@@ -161,14 +161,7 @@ double relative_error(const Layer& layer, bool positive_src, bool positive_weigh
   convolution(x, w, layer.geometry, y, {.algorithm = layer.algorithm});
   Array expected(layer.dst.shape(), 0.0);
   reference::convolution(src, weights, layer.geometry, expected);
-  const Array found = y.read();
-  double largest = 0;
-  double error = 0;
-  for (std::size_t i = 0; i < found.values.size(); ++i) {
-    largest = std::max(largest, std::abs(expected.values[i]));
-    error = std::max(error, std::isnan(found.values[i]) ? INFINITY : std::abs(found.values[i] - expected.values[i]));
-  }
-  return error / largest;
+  return error_of_largest(y.read(), expected);
 }
 
 TEST(Winograd, ErrsByAtMostItsShareOfTheLargestOutput) {
