@@ -38,23 +38,11 @@ Box BoxGrid::operator[](int64_t index) const {
   return box;
 }
 
-Box window_of(const Convolution& convolution, const Box& block) {
-  Box window;
-  for (int axis = 0; axis < image_axes; ++axis) {
-    const Sweep& sweep = convolution.sweeps[axis];
-    window[axis] = reach_of(sweep, convolution.transposed, block[axis], {0, sweep.taps});
-  }
-  return window;
-}
-
 Box largest_window(const Convolution& convolution, const Box& block) {
   Box window;
   for (int axis = 0; axis < image_axes; ++axis) {
     const Sweep& sweep = convolution.sweeps[axis];
-    const int64_t span = (sweep.taps - 1) * sweep.dilation;
-    const int64_t steps = block[axis].size - 1;
-    const int64_t reach = convolution.transposed ? (steps + span) / sweep.stride : steps * sweep.stride + span;
-    window[axis] = {0, min(sweep.reads, reach + 1)};
+    window[axis] = {0, largest_reach(sweep, convolution.transposed, block[axis].size, sweep.taps)};
   }
   return window;
 }

@@ -5,13 +5,17 @@
 #include <span>
 
 #include "core/function_ref.hpp"
-#include "cpu/convolution/problem.hpp"
+#include "cpu/convolution/pixel_blocks.hpp"
 #include "cpu/kernels/depthwise.hpp"
 #include "tenon/detail/scratch.hpp"
 
 namespace tenon::cpu {
 
 inline constexpr int width_axis = image_axes - 1;
+
+/// A staged block has room for this many windows of a single pixel, in the cache or not. With less, taps that lie far
+/// apart would have all that is between them staged again for every few pixels.
+inline constexpr int64_t least_staged_windows = 4;
 
 /// Cuts a box into a grid of nearly equal boxes.
 class BoxGrid {
@@ -32,8 +36,6 @@ class BoxGrid {
   Box parts_ = {};
 };
 
-/// The pixels of `src` that `block` may read.
-Box window_of(const Convolution& convolution, const Box& block);
 /// As large as the window of any block of this size.
 Box largest_window(const Convolution& convolution, const Box& block);
 

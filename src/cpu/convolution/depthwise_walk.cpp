@@ -154,20 +154,22 @@ DepthwisePlan::DepthwisePlan(const Convolution& given, Type sums, bool uses_dst,
 
   const int64_t most_pixels = all.count() / (threads > 1 ? divide_up(threads * pieces_per_thread, slices) : 1);
   const int64_t rows = src_in_place ? 1 : least_staged_rows;
+  const int64_t pixel_window = src_in_place ? 0 : largest_window(convolution, single_pixel).count() * src_pixel;
+  const int64_t most_words = std::clamp(least_staged_windows * pixel_window, piece_words, most_window_words);
   blocks = BoxGrid(all, {1, rows, rows, least_block_width}, [&](const Box& block) {
     const int64_t words = largest_window(convolution, block).count() * src_pixel + block.count() * dst_pixel;
     if (block.count() > most_pixels || RowList::room(convolution, block, convolution.inputs) > most_weight_rows)
       return false;
     if (block.count() <= least_block_pixels) return src_in_place || words <= most_window_words;
-    return words <= (block[0].size > 1 && !src_in_place ? 2 * staged_image_words : piece_words);
+    return words <= (block[0].size > 1 && !src_in_place ? 2 * staged_image_words : most_words);
   });
 }
 
 bool DepthwisePlan::is_bounded(const Convolution& convolution) {
   const int64_t channels = least_slice(convolution) * convolution.inputs;
   return convolution.taps() * convolution.inputs <= most_weight_rows &&
-         (has_word_channels(convolution.src) ||
-          largest_window(convolution, single_pixel).count() <= most_window_words / pixel_words(channels));
+         (has_word_channels(convolution.src) || largest_window(convolution, single_pixel).count() <=
+                                                    most_window_words / least_staged_windows / pixel_words(channels));
 }
 
 int64_t DepthwisePlan::nanoseconds(const Convolution& convolution) {
@@ -224,7 +226,7 @@ Image DepthwiseWalk::read_src(const Box& window, Range channels, const Word* ter
 }
 
 void DepthwiseWalk::multiply(const DepthwisePiece& piece, Word* weights, Word* bias, const Word* src_terms) {
-  const Box window = window_of(convolution_, piece.block);
+  const Box window = window_of(convolution_, piece.block, convolution_.all_taps());
   const Image src = read_src(window, plan_.inputs_of(piece.groups), src_terms);
   const Image dst = dst_of(piece);
   const std::span rows = rows_.list(piece.block, window, src, dst, plan_.dst_pixel);

@@ -81,7 +81,7 @@ class PlanarWalk {
   void run(int64_t group, const Box& block) {
     const Range width = block[width_axis];
     const int64_t origin = first_column(sweep_, convolution_.transposed, width.begin);
-    const Box window = window_of(convolution_, block);
+    const Box window = window_of(convolution_, block, convolution_.all_taps());
     const Image src = stage(group, window, origin);
 
     const int64_t tap_words = convolution_.inputs * convolution_.outputs;
@@ -187,7 +187,7 @@ bool suits_planar(const Convolution& convolution) {
   return efficiency * static_cast<double>(positions) > static_cast<double>(channels * divide_up(positions, lanes)) &&
          convolution.groups * convolution.outputs * convolution.inputs * convolution.taps() <= most_weights &&
          convolution.taps() <= most_lines && (sweep.taps - 1) * sweep.dilation <= most_block_words &&
-         RowLayout(convolution, single_pixel).words <= most_block_words;
+         RowLayout(convolution, single_pixel).words <= most_block_words / least_staged_windows;
 }
 
 void convolve_planar(const Convolution& convolution, const ConvolutionResult& result, const Context& context) {
@@ -204,10 +204,11 @@ void convolve_planar(const Convolution& convolution, const ConvolutionResult& re
       least_block_vectors * lanes * count_phases(convolution.sweeps[width_axis], convolution.transposed);
   const int64_t most_pixels =
       all.count() / (threads > 1 ? divide_up(threads * blocks_per_thread, convolution.groups) : 1);
+  const int64_t most_words = max(block_words, least_staged_windows * RowLayout(convolution, single_pixel).words);
   const BoxGrid blocks(all, {1, least_block_rows, least_block_rows, least_width}, [&](const Box& block) {
     const bool is_least = block.count() <= least_width;
     return (is_least || block.count() <= most_pixels) && RowList::room(convolution, block, 1) <= most_lines &&
-           RowLayout(convolution, block).words <= (is_least ? most_block_words : block_words);
+           RowLayout(convolution, block).words <= (is_least ? most_block_words : most_words);
   });
   parallel_for(threads, blocks.count() * convolution.groups, [&](int64_t begin, int64_t end) {
     PlanarWalk walk(convolution, result, blocks.largest(), weights.data());
