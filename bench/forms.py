@@ -39,6 +39,7 @@ FORMS = [
     "maxpool|avgpool fwd|bwd|infer TYPE LAYOUT NxCxSPATIAL_DIMS [SIZExSTRIDExPAD]",
     "nearest|linear fwd|bwd TYPE LAYOUT NxCxSPATIAL_DIMS NEW_SPATIAL_DIMS",
     "getitem bwd f32|f64|bf16|f16 uniform|zipf INDICESxROWSxWIDTH",
+    "call add|relu|prelu|copy|softmax|sum|layer_norm|matmul|inner_product|getitem ROWSxCOLUMNS [out]",
     "infer|train|int8|sizes MODEL dense|channels_last|mkldnn BATCH [auto]",
 ]
 

@@ -7,9 +7,13 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdlib>
 #include <memory>
+#include <numeric>
+#include <span>
 #include <string_view>
+#include <utility>
 
 #include "tenon/tensor.hpp"
 
@@ -75,9 +79,10 @@ View numpy_view(nb::handle object, const Argument& argument, Access access) {
   const int rank = PyArray_NDIM(array);
   require_rank(rank, argument);
   Dims shape, strides;
+  const int size_bits = std::countr_zero(static_cast<unsigned>(size_of(type)));
   for (int axis = 0; axis < rank; ++axis) {
     shape.push_back(PyArray_DIM(array, axis));
-    strides.push_back(PyArray_STRIDE(array, axis) / size_of(type));
+    strides.push_back(PyArray_STRIDE(array, axis) >> size_bits);
   }
   return {PyArray_DATA(array), Layout(type, shape, strides)};
 }
@@ -113,10 +118,10 @@ NewArray new_numpy(const Layout& layout) {
   PyArray_Descr* dtype = type == Type::bf16
                              ? reinterpret_cast<PyArray_Descr*>(libraries.attr("numpy_bfloat16")().release().ptr())
                              : PyArray_DescrFromType(names_of(type).numpy);
-  Dims strides = layout.strides();
-  for (std::int64_t& stride : strides) stride *= size_of(type);
+  std::array<npy_intp, max_rank> strides;
+  for (int axis = 0; axis < layout.rank(); ++axis) strides[axis] = layout.strides()[axis] * size_of(type);
   nb::object array = nb::steal(PyArray_NewFromDescr(&PyArray_Type, dtype, layout.rank(), layout.shape().begin(),
-                                                    strides.begin(), nullptr, 0, nullptr));
+                                                    strides.data(), nullptr, 0, nullptr));
   if (!array.is_valid()) throw nb::python_error();
   void* data = PyArray_DATA(reinterpret_cast<PyArrayObject*>(array.ptr()));
   return {std::move(array), View(data, layout)};
@@ -162,30 +167,30 @@ Type type_from(nb::handle dtype, const Argument& argument) {
 }
 
 Layout layout_like(const Layout& model, Type type, const Dims& shape) {
+  Layout layout(type, shape);
   const int rank = shape.size();
-  if (model.rank() != rank || rank < 2) return {type, shape};
+  if (model.rank() != rank || layout.count() == 0) return layout;
 
   // The stride of an axis that is never stepped along means nothing, so the two usual orders get the first try.
-  const auto step = [&](std::int64_t axis) { return model.shape()[axis] > 1 ? std::abs(model.strides()[axis]) : 0; };
-  const auto fits = [&](const Dims& order) {
+  const auto step = [&](int axis) { return model.shape()[axis] > 1 ? std::abs(model.strides()[axis]) : 0; };
+  std::array<int, max_rank> axes;
+  std::iota(axes.begin(), axes.end(), 0);
+  const std::span order(axes.data(), rank);
+  const auto fits = [&] {
     std::int64_t outer = INT64_MAX;
     return std::ranges::all_of(
-        order, [&](std::int64_t axis) { return step(axis) == 0 || step(axis) <= std::exchange(outer, step(axis)); });
+        order, [&](int axis) { return step(axis) == 0 || step(axis) <= std::exchange(outer, step(axis)); });
   };
-  Dims order;
-  for (int axis = 0; axis < rank; ++axis) order.push_back(axis);
-  const Layout row_major(type, shape);
-  if (fits(order) || row_major.count() == 0) return row_major;
+  if (fits()) return layout;
   std::rotate(order.begin() + 1, order.begin() + 2, order.end());
-  if (!fits(order)) std::ranges::stable_sort(order, std::greater(), step);
+  if (!fits()) std::ranges::stable_sort(order, std::greater(), step);
 
   Dims strides = shape;
   std::int64_t inner = 1;
-  for (int place = rank - 1; place >= 0; --place) {
-    strides[order[place]] = inner;
-    inner *= shape[order[place]];
-  }
-  return {type, shape, strides};
+  for (int place = rank - 1; place >= 0; --place)
+    strides[order[place]] = std::exchange(inner, inner * shape[order[place]]);
+  layout = {type, shape, strides};
+  return layout;
 }
 
 NewArray allocate(nb::handle model, Device device, const Layout& layout) {

@@ -23,6 +23,7 @@ View Call::borrow(Object array, const char* name, Access access) {
     model_ = array;
     device_ = view.device();
   }
+  is_large_ |= view.count() > tiny_count || view.device() != Device::cpu();
   if (!stream_ && view.device() != Device::cpu()) stream_ = current_stream(array);
   return view;
 }
@@ -99,6 +100,7 @@ View Call::result(const Layout& layout) {
   const int place = made_++;
   const Object array = given(place);
   if (array.is_none()) {
+    is_large_ |= layout.count() > tiny_count;
     NewArray made = allocate(model_, device_, layout);
     results_[place] = std::move(made.array);
     foreign_[place] = made.foreign;
@@ -121,7 +123,10 @@ std::optional<View> Call::optional_result(const Layout& layout) {
   return {};
 }
 
-Dims Call::shape_of_out(const Dims& otherwise) { return out_.is_none() ? otherwise : updated(out_, "out").shape(); }
+std::optional<Dims> Call::shape_of_out() {
+  if (out_.is_none()) return {};
+  return updated(out_, "out").shape();
+}
 
 bool Call::reads_results(bool option, const char* name, int first) const {
   for (int place = first; option && place < expected_; ++place) {

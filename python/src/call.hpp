@@ -44,15 +44,15 @@ class Call {
   View result(const Layout& layout);
   /// The same, but False in `out` leaves it out.
   std::optional<View> optional_result(const Layout& layout);
-  /// The shape of `out`, or `otherwise` if it is None.
-  Dims shape_of_out(const Dims& otherwise);
+  std::optional<Dims> shape_of_out();
   /// Gives `option` back. If it is set, the results from `first` on are read, and so must come in `out`.
   bool reads_results(bool option, const char* name, int first = 0) const;
 
-  /// Calls a native function without the GIL. Its arguments are made beforehand, with it.
+  /// Calls a native function, without the GIL unless it is tiny. Its arguments are made beforehand, with it.
   template <class... Parameters>
-  static void run(void (*native)(Parameters...), std::type_identity_t<Parameters>... arguments) {
-    const nb::gil_scoped_release released;
+  void run(void (*native)(Parameters...), const std::type_identity_t<Parameters>&... arguments) const {
+    std::optional<nb::gil_scoped_release> released;
+    if (is_large_) released.emplace();
     native(arguments...);
   }
 
@@ -61,6 +61,8 @@ class Call {
 
  private:
   static constexpr int most_results = 3;
+  // Work on arrays up to this size takes microseconds, less than getting the GIL back from a busy thread.
+  static constexpr std::int64_t tiny_count = 256;
 
   View borrow(Object array, const char* name, Access access);
   Object given(int place) const;
@@ -74,6 +76,7 @@ class Call {
   Device device_;
   std::optional<Type> asked_type_;
   Owners owners_;
+  bool is_large_ = false;
   int expected_ = 1;
   int made_ = 0;
   std::array<nb::object, most_results> results_;

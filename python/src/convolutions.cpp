@@ -28,11 +28,11 @@ void forward(Call& call, bool transposed, Object src_object, Object weights_obje
   const Dims shape = shape_object.is_none() ? shape_of(src.shape(), weights.shape(), geometry)
                                             : dims_from(shape_object, call.argument("shape"), 1);
   const View dst = call.result(layout_like(src, call.type(dtype, computed_type(src, weights)), shape));
-  Call::run(transposed ? transposed_convolution : convolution, src, weights, geometry, dst,
-            {call.context(), call.optional_input(bias, "bias"), call.quantization(src_quantization, "src_quantization"),
-             call.quantization(weights_quantization, "weights_quantization"),
-             call.quantization(dst_quantization, "dst_quantization"), call.epilogue(epilogue),
-             algorithm_from(call, algorithm)});
+  call.run(transposed ? transposed_convolution : convolution, src, weights, geometry, dst,
+           {call.context(), call.optional_input(bias, "bias"), call.quantization(src_quantization, "src_quantization"),
+            call.quantization(weights_quantization, "weights_quantization"),
+            call.quantization(dst_quantization, "dst_quantization"), call.epilogue(epilogue),
+            algorithm_from(call, algorithm)});
 }
 
 /// `Options` are the parameters of `forward` from `stride` on.
@@ -71,8 +71,8 @@ void backward_data(Call& call, Object diff_dst_object, Object weights_object, Ob
   const ConstView diff_dst = call.input(diff_dst_object, "diff_dst"), weights = call.input(weights_object, "weights");
   const View diff_src =
       call.result(layout_like(diff_dst, computed_type(diff_dst, weights), dims_from(shape, call.argument("shape"), 1)));
-  Call::run(native, diff_dst, weights, geometry_from(call, diff_dst, stride, dilation, padding, padding_after, groups),
-            diff_src, {call.context(), algorithm_from(call, algorithm)});
+  call.run(native, diff_dst, weights, geometry_from(call, diff_dst, stride, dilation, padding, padding_after, groups),
+           diff_src, {call.context(), algorithm_from(call, algorithm)});
 }
 
 template <auto native>
@@ -84,9 +84,9 @@ void backward_weights(Call& call, Object src_object, Object diff_dst_object, Obj
   call.expect_results(2);
   const View diff_weights = call.result(layout_like(src, type, dims_from(shape, call.argument("shape"), 1)));
   const auto diff_bias = call.optional_result({type, {diff_dst.shape()[1]}});
-  Call::run(native, src, diff_dst, geometry_from(call, src, stride, dilation, padding, padding_after, groups),
-            diff_weights,
-            {call.context(), diff_bias, call.reads_results(accumulate, "accumulate"), algorithm_from(call, algorithm)});
+  call.run(native, src, diff_dst, geometry_from(call, src, stride, dilation, padding, padding_after, groups),
+           diff_weights,
+           {call.context(), diff_bias, call.reads_results(accumulate, "accumulate"), algorithm_from(call, algorithm)});
 }
 
 }  // namespace

@@ -11,20 +11,20 @@ void call_activation(Call& call, Object function, Object x_object, Object epilog
   const Activation native_function = activation_from(function, call.argument("function"));
   const ConstView x = call.input(x_object, "x");
   const View y = call.result(layout_like(x, call.type(dtype, computed_type(x.type()))));
-  Call::run(activation, native_function, x, y, {call.context(), call.epilogue(epilogue)});
+  call.run(activation, native_function, x, y, {call.context(), call.epilogue(epilogue)});
 }
 
 void call_activation_backward(Call& call, Object function, Object saved_object, Object dy_object, bool from_output) {
   const Activation native_function = activation_from(function, call.argument("function"));
   const ConstView saved = call.input(saved_object, "saved"), dy = call.input(dy_object, "dy");
   const View dx = call.result(layout_like(saved, computed_type(dy.type())));
-  Call::run(activation_backward, native_function, saved, dy, dx, {call.context(), from_output});
+  call.run(activation_backward, native_function, saved, dy, dx, {call.context(), from_output});
 }
 
 void call_prelu(Call& call, Object x_object, Object alpha_object, std::optional<int> axis, Object dtype) {
   const ConstView x = call.input(x_object, "x"), alpha = call.input(alpha_object, "alpha");
   const View y = call.result(layout_like(x, call.type(dtype, computed_type(x.type()))));
-  Call::run(prelu, x, alpha, y, {call.context(), axis});
+  call.run(prelu, x, alpha, y, {call.context(), axis});
 }
 
 void call_prelu_backward(Call& call, Object x_object, Object alpha_object, Object dy_object, std::optional<int> axis,
@@ -34,8 +34,8 @@ void call_prelu_backward(Call& call, Object x_object, Object alpha_object, Objec
   call.expect_results(2);
   const auto dx = call.optional_result(layout_like(x, computed_type(dy.type())));
   const auto dalpha = call.optional_result(layout_like(alpha, computed_type(alpha.type())));
-  Call::run(prelu_backward, x, alpha, dy, dx, dalpha,
-            {call.context(), axis, call.reads_results(accumulate, "accumulate", 1)});
+  call.run(prelu_backward, x, alpha, dy, dx, dalpha,
+           {call.context(), axis, call.reads_results(accumulate, "accumulate", 1)});
 }
 
 void call_binary(Call& call, Object kind, Object a_object, Object b_object, float a_scale, float b_scale,
@@ -44,7 +44,7 @@ void call_binary(Call& call, Object kind, Object a_object, Object b_object, floa
   const ConstView a = call.input(a_object, "a"), b = call.input(b_object, "b");
   const View y = call.result(layout_like(a.count() >= b.count() ? a : b, call.type(dtype, computed_type(a, b)),
                                          broadcast_shape(a.shape(), b.shape())));
-  Call::run(binary, native_kind, a, b, y, {call.context(), a_scale, b_scale, call.epilogue(epilogue)});
+  call.run(binary, native_kind, a, b, y, {call.context(), a_scale, b_scale, call.epilogue(epilogue)});
 }
 
 void call_weighted_sum(Call& call, Object inputs, Object weights, Object dtype) {
@@ -63,7 +63,7 @@ void call_weighted_sum(Call& call, Object inputs, Object weights, Object dtype) 
   Layout sum = terms[0].x;
   for (const Term& term : terms) sum = {computed_type(sum, term.x), broadcast_shape(sum.shape(), term.x.shape())};
   const View y = call.result(layout_like(terms[0].x, call.type(dtype, sum.type()), sum.shape()));
-  Call::run(weighted_sum, terms, y, {call.context()});
+  call.run(weighted_sum, terms, y, {call.context()});
 }
 
 template <auto native>
@@ -73,8 +73,8 @@ void call_adam(Call& call, Object gradient_object, std::int64_t step, Object wei
   const ConstView gradient = call.input(gradient_object, "gradient");
   const View weights = call.updated(weights_object, "weights"), mean = call.updated(mean_object, "mean");
   const View mean_square = call.updated(mean_square_object, "mean_square");
-  Call::run(native, gradient, step, weights, mean, mean_square,
-            {call.context(), rate, beta1, beta2, epsilon, weight_decay});
+  call.run(native, gradient, step, weights, mean, mean_square,
+           {call.context(), rate, beta1, beta2, epsilon, weight_decay});
 }
 
 }  // namespace

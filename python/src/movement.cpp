@@ -8,19 +8,20 @@ namespace {
 
 void call_copy(Call& call, Object src_object, Object epilogue, Object dtype) {
   const ConstView src = call.input(src_object, "src");
-  const View dst = call.result(layout_like(src, call.type(dtype, src.type()), call.shape_of_out(src.shape())));
-  Call::run(copy, src, dst, {call.context(), call.epilogue(epilogue)});
+  const View dst =
+      call.result(layout_like(src, call.type(dtype, src.type()), call.shape_of_out().value_or(src.shape())));
+  call.run(copy, src, dst, {call.context(), call.epilogue(epilogue)});
 }
 
 void call_transfer(Call& call, Object src_object, Object dst_object) {
   const ConstView src = call.input(src_object, "src");
   const View dst = call.updated(dst_object, "dst");
-  Call::run(transfer, src, dst, {call.context()});
+  call.run(transfer, src, dst, {call.context()});
 }
 
 void call_fill(Call& call, Object dst_object, double value) {
   const View dst = call.updated(dst_object, "dst");
-  Call::run(fill, dst, value, {call.context()});
+  call.run(fill, dst, value, {call.context()});
 }
 
 void call_concat(Call& call, Object input_objects, int axis, Object dtype) {
@@ -34,14 +35,14 @@ void call_concat(Call& call, Object input_objects, int axis, Object dtype) {
     call.argument("inputs").refuse(PyExc_TypeError, "have different types, so dtype must be given");
   const View y = call.result(layout_like(inputs[0], call.type(dtype, type), shape));
   void (*native)(std::span<const ConstView>, View, const ConcatOptions&) = concat;
-  Call::run(native, inputs, y, {call.context(), axis});
+  call.run(native, inputs, y, {call.context(), axis});
 }
 
 template <auto native>
 void call_channel_shuffle(Call& call, Object x_object, std::int64_t groups, int axis) {
   const ConstView x = call.input(x_object, native == channel_shuffle ? "x" : "dy");
   const View y = call.result(layout_like(x, x.type()));
-  Call::run(native, x, y, {call.context(), groups, axis});
+  call.run(native, x, y, {call.context(), groups, axis});
 }
 
 Slice slice_from(const Call& call, Object slice) {
@@ -85,8 +86,10 @@ Dims selected_shape(const Dims& shape, const Subscript& subscript) try {
 void call_getitem(Call& call, Object x_object, Object subscript_object, Object errors) {
   const ConstView x = call.input(x_object, "x");
   const Subscript subscript = subscript_from(call, subscript_object);
-  const View y = call.result({x.type(), selected_shape(x.shape(), subscript)});
-  Call::run(getitem, x, subscript, y, {call.context(), call.optional_updated(errors, "errors")});
+  // Masks are counted only on the CPU, so on a GPU it is `out` that tells how many elements they select.
+  const auto given = x.device() == Device::cpu() ? std::nullopt : call.shape_of_out();
+  const View y = call.result({x.type(), given ? *given : selected_shape(x.shape(), subscript)});
+  call.run(getitem, x, subscript, y, {call.context(), call.optional_updated(errors, "errors")});
 }
 
 void call_getitem_backward(Call& call, Object dy_object, Object subscript_object, Object shape, bool accumulate,
@@ -94,9 +97,9 @@ void call_getitem_backward(Call& call, Object dy_object, Object subscript_object
   const ConstView dy = call.input(dy_object, "dy");
   const Subscript subscript = subscript_from(call, subscript_object);
   const View dx = call.result({dy.type(), dims_from(shape, call.argument("shape"), 1)});
-  selected_shape(dx.shape(), subscript);
-  Call::run(getitem_backward, dy, subscript, dx,
-            {call.context(), call.reads_results(accumulate, "accumulate"), call.optional_updated(errors, "errors")});
+  if (dx.device() == Device::cpu()) selected_shape(dx.shape(), subscript);
+  call.run(getitem_backward, dy, subscript, dx,
+           {call.context(), call.reads_results(accumulate, "accumulate"), call.optional_updated(errors, "errors")});
 }
 
 }  // namespace

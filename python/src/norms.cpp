@@ -54,76 +54,76 @@ void call_batch_norm(Call& call, Object x_object, Object scale, Object shift, fl
                      float relu_slope, Object relu_mask, bool return_statistics, Object dtype) {
   const ConstView x = call.input(x_object, "x");
   const auto [y, statistics] = norm_results(call, x, dtype, batch_shapes(x), return_statistics ? 2 : 0);
-  Call::run(batch_norm, x, y, statistics[0], statistics[1],
-            {call.context(), call.optional_input(scale, "scale"), call.optional_input(shift, "shift"), epsilon, relu,
-             relu_slope, call.optional_updated(relu_mask, "relu_mask")});
+  call.run(batch_norm, x, y, statistics[0], statistics[1],
+           {call.context(), call.optional_input(scale, "scale"), call.optional_input(shift, "shift"), epsilon, relu,
+            relu_slope, call.optional_updated(relu_mask, "relu_mask")});
 }
 
 void call_batch_norm_inference(Call& call, Object x_object, Object mean, Object variance, Object scale, Object shift,
                                float epsilon, bool relu, float relu_slope, Object relu_mask, Object dtype) {
   const ConstView x = call.input(x_object, "x");
   const View y = norm_results(call, x, dtype, {}, 0).y;
-  Call::run(batch_norm_inference, x, call.input(mean, "mean"), call.input(variance, "variance"), y,
-            {call.context(), call.optional_input(scale, "scale"), call.optional_input(shift, "shift"), epsilon, relu,
-             relu_slope, call.optional_updated(relu_mask, "relu_mask")});
+  call.run(batch_norm_inference, x, call.input(mean, "mean"), call.input(variance, "variance"), y,
+           {call.context(), call.optional_input(scale, "scale"), call.optional_input(shift, "shift"), epsilon, relu,
+            relu_slope, call.optional_updated(relu_mask, "relu_mask")});
 }
 
 void call_batch_norm_backward(Call& call, Object x_object, Object mean, Object variance, Object dy_object, Object scale,
                               float epsilon, bool fixed_statistics, Object relu_mask, bool accumulate) {
   const ConstView x = call.input(x_object, "x"), dy = call.input(dy_object, "dy");
   const NormGradients to = norm_gradients(call, x, dy, scale, batch_shapes(x), accumulate);
-  Call::run(batch_norm_backward, x, call.input(mean, "mean"), call.input(variance, "variance"), dy, to.dx, to.dscale,
-            to.dshift,
-            {call.context(), to.scale, epsilon, to.accumulate, fixed_statistics,
-             call.optional_input(relu_mask, "relu_mask")});
+  call.run(batch_norm_backward, x, call.input(mean, "mean"), call.input(variance, "variance"), dy, to.dx, to.dscale,
+           to.dshift,
+           {call.context(), to.scale, epsilon, to.accumulate, fixed_statistics,
+            call.optional_input(relu_mask, "relu_mask")});
 }
 
 void call_group_norm(Call& call, Object x_object, std::int64_t groups, Object scale, Object shift, float epsilon,
                      bool return_statistics, Object dtype) {
   const ConstView x = call.input(x_object, "x");
   const auto [y, statistics] = norm_results(call, x, dtype, group_shapes(x, groups), return_statistics ? 2 : 0);
-  Call::run(group_norm, x, groups, y, statistics[0], statistics[1],
-            {call.context(), call.optional_input(scale, "scale"), call.optional_input(shift, "shift"), epsilon});
+  call.run(group_norm, x, groups, y, statistics[0], statistics[1],
+           {call.context(), call.optional_input(scale, "scale"), call.optional_input(shift, "shift"), epsilon});
 }
 
 void call_group_norm_backward(Call& call, Object x_object, std::int64_t groups, Object mean, Object variance,
                               Object dy_object, Object scale, float epsilon, bool accumulate) {
   const ConstView x = call.input(x_object, "x"), dy = call.input(dy_object, "dy");
   const NormGradients to = norm_gradients(call, x, dy, scale, group_shapes(x, groups), accumulate);
-  Call::run(group_norm_backward, x, groups, call.input(mean, "mean"), call.input(variance, "variance"), dy, to.dx,
-            to.dscale, to.dshift, {call.context(), to.scale, epsilon, to.accumulate});
+  call.run(group_norm_backward, x, groups, call.input(mean, "mean"), call.input(variance, "variance"), dy, to.dx,
+           to.dscale, to.dshift, {call.context(), to.scale, epsilon, to.accumulate});
 }
 
 void call_layer_norm(Call& call, Object x_object, Object scale, Object shift, float epsilon, int axis,
                      bool return_statistics, Object dtype) {
   const ConstView x = call.input(x_object, "x");
   const auto [y, statistics] = norm_results(call, x, dtype, layer_shapes(x, axis), return_statistics ? 2 : 0);
-  Call::run(layer_norm, x, y, statistics[0], statistics[1],
-            {call.context(), call.optional_input(scale, "scale"), call.optional_input(shift, "shift"), epsilon, axis});
+  call.run(layer_norm, x, y, statistics[0], statistics[1],
+           {call.context(), call.optional_input(scale, "scale"), call.optional_input(shift, "shift"), epsilon, axis});
 }
 
 void call_layer_norm_backward(Call& call, Object x_object, Object mean, Object variance, Object dy_object, Object scale,
                               float epsilon, int axis, bool accumulate) {
   const ConstView x = call.input(x_object, "x"), dy = call.input(dy_object, "dy");
   const NormGradients to = norm_gradients(call, x, dy, scale, layer_shapes(x, axis), accumulate);
-  Call::run(layer_norm_backward, x, call.input(mean, "mean"), call.input(variance, "variance"), dy, to.dx, to.dscale,
-            to.dshift, {call.context(), to.scale, epsilon, axis, to.accumulate});
+  call.run(layer_norm_backward, x, call.input(mean, "mean"), call.input(variance, "variance"), dy, to.dx, to.dscale,
+           to.dshift, {call.context(), to.scale, epsilon, axis, to.accumulate});
 }
 
 void call_rms_norm(Call& call, Object x_object, Object scale, Object shift, float epsilon, int axis,
                    bool return_statistics, Object dtype) {
   const ConstView x = call.input(x_object, "x");
   const auto [y, statistics] = norm_results(call, x, dtype, layer_shapes(x, axis), return_statistics ? 1 : 0);
-  Call::run(rms_norm, x, y, statistics[0],
-            {call.context(), call.optional_input(scale, "scale"), call.optional_input(shift, "shift"), epsilon, axis});
+  call.run(rms_norm, x, y, statistics[0],
+           {call.context(), call.optional_input(scale, "scale"), call.optional_input(shift, "shift"), epsilon, axis});
 }
 
 void call_rms_norm_backward(Call& call, Object x_object, Object mean_square, Object dy_object, Object scale,
                             float epsilon, int axis, bool accumulate) {
   const ConstView x = call.input(x_object, "x"), dy = call.input(dy_object, "dy");
   const NormGradients to = norm_gradients(call, x, dy, scale, layer_shapes(x, axis), accumulate);
-  Call::run(rms_norm_backward, x, call.input(mean_square, "mean_square"), dy, to.dx, to.dscale, to.dshift,
-            {call.context(), to.scale, epsilon, axis, to.accumulate});
+  call.run(rms_norm_backward, x, call.input(mean_square, "mean_square"), dy, to.dx, to.dscale, to.dshift,
+           {call.context(), to.scale, epsilon, axis, to.accumulate});
 }
 
 }  // namespace

@@ -25,7 +25,7 @@ void call_inner_product(Call& call, Object src_object, Object weights_object, Ob
                                            const auto& weights, const Layout& layout) {
     const View dst =
         call.result({call.type(dtype, computed_type(src, layout)), inner_product_shape(src.shape(), layout.shape())});
-    Call::run(
+    call.run(
         native, src, weights, dst,
         {call.context(), call.optional_input(bias, "bias"), call.quantization(src_quantization, "src_quantization"),
          call.quantization(weights_quantization, "weights_quantization"),
@@ -52,7 +52,7 @@ Layout gradient_layout(const Call& call, const Layout& diff_dst, int axis, const
 void call_inner_product_backward_data(Call& call, Object diff_dst_object, Object weights_object) {
   const ConstView diff_dst = call.input(diff_dst_object, "diff_dst"), weights = call.input(weights_object, "weights");
   const View diff_src = call.result(gradient_layout(call, diff_dst, 0, weights));
-  Call::run(inner_product_backward_data, diff_dst, weights, diff_src, {call.context()});
+  call.run(inner_product_backward_data, diff_dst, weights, diff_src, {call.context()});
 }
 
 void call_inner_product_backward_weights(Call& call, Object src_object, Object diff_dst_object, bool accumulate) {
@@ -61,8 +61,8 @@ void call_inner_product_backward_weights(Call& call, Object src_object, Object d
   const Layout layout = gradient_layout(call, diff_dst, 1, src);
   const View diff_weights = call.result(layout);
   const auto diff_bias = call.optional_result({layout.type(), {diff_dst.shape()[1]}});
-  Call::run(inner_product_backward_weights, src, diff_dst, diff_weights,
-            {call.context(), diff_bias, call.reads_results(accumulate, "accumulate")});
+  call.run(inner_product_backward_weights, src, diff_dst, diff_weights,
+           {call.context(), diff_bias, call.reads_results(accumulate, "accumulate")});
 }
 
 void call_matmul(Call& call, Object a_object, Object b_object, Object bias, float alpha, float beta,
@@ -70,10 +70,10 @@ void call_matmul(Call& call, Object a_object, Object b_object, Object bias, floa
   const ConstView a = call.input(a_object, "a"), b = call.input(b_object, "b");
   call.reads_results(beta != 0, "beta");
   const View c = call.result({call.type(dtype, computed_type(a, b)), matmul_shape(a.shape(), b.shape())});
-  Call::run(matmul, a, b, c,
-            {call.context(), call.optional_input(bias, "bias"), alpha, beta,
-             call.quantization(a_quantization, "a_quantization"), call.quantization(b_quantization, "b_quantization"),
-             call.quantization(c_quantization, "c_quantization"), call.epilogue(epilogue)});
+  call.run(matmul, a, b, c,
+           {call.context(), call.optional_input(bias, "bias"), alpha, beta,
+            call.quantization(a_quantization, "a_quantization"), call.quantization(b_quantization, "b_quantization"),
+            call.quantization(c_quantization, "c_quantization"), call.epilogue(epilogue)});
 }
 
 }  // namespace

@@ -33,43 +33,43 @@ void call_reduce(Call& call, Object kind_object, Object x_object, Object axis, b
     axes.push_back(static_cast<int>(std::clamp<std::int64_t>(given, INT_MIN, INT_MAX)));
   for (int every = 0; axis.is_none() && every < x.rank(); ++every) axes.push_back(every);
   const View y = reduced_result(call, x, axes, keepdims, call.type(dtype, computed_type(x.type())));
-  Call::run(reduce, x, y, {call.context(), kind, p, epsilon, floor, call.epilogue(epilogue)});
+  call.run(reduce, x, y, {call.context(), kind, p, epsilon, floor, call.epilogue(epilogue)});
 }
 
 template <auto native>
 void call_arg(Call& call, Object x_object, int axis, bool keepdims) {
   const ConstView x = call.input(x_object, "x");
   const View indices = reduced_result(call, x, {axis}, keepdims, Type::i64);
-  Call::run(native, x, indices, {call.context(), axis});
+  call.run(native, x, indices, {call.context(), axis});
 }
 
 template <auto native>
 void call_softmax(Call& call, Object x_object, int axis, float scale, Object dtype) {
   const ConstView x = call.input(x_object, "x");
   const View y = call.result(layout_like(x, call.type(dtype, computed_type(x.type()))));
-  Call::run(native, x, y, {call.context(), axis, scale});
+  call.run(native, x, y, {call.context(), axis, scale});
 }
 
 template <auto native>
 void call_softmax_backward(Call& call, Object y_object, Object dy_object, int axis) {
   const ConstView y = call.input(y_object, "y"), dy = call.input(dy_object, "dy");
   const View dx = call.result(layout_like(y, computed_type(dy.type())));
-  Call::run(native, y, dy, dx, {call.context(), axis});
+  call.run(native, y, dy, dx, {call.context(), axis});
 }
 
 void call_cross_entropy(Call& call, Object logits_object, Object labels_object, int axis,
                         std::optional<std::int64_t> ignored_label, Object dtype) {
   const ConstView logits = call.input(logits_object, "logits"), labels = call.input(labels_object, "labels");
   const View loss = call.result(layout_like(labels, call.type(dtype, computed_type(logits.type()))));
-  Call::run(softmax_cross_entropy, logits, labels, loss, {call.context(), axis, ignored_label});
+  call.run(softmax_cross_entropy, logits, labels, loss, {call.context(), axis, ignored_label});
 }
 
 void call_cross_entropy_backward(Call& call, Object logits_object, Object labels, Object dloss, int axis,
                                  std::optional<std::int64_t> ignored_label) {
   const ConstView logits = call.input(logits_object, "logits");
   const View dlogits = call.result(layout_like(logits, computed_type(logits.type())));
-  Call::run(softmax_cross_entropy_backward, logits, call.input(labels, "labels"), call.input(dloss, "dloss"), dlogits,
-            {call.context(), axis, ignored_label});
+  call.run(softmax_cross_entropy_backward, logits, call.input(labels, "labels"), call.input(dloss, "dloss"), dlogits,
+           {call.context(), axis, ignored_label});
 }
 
 }  // namespace

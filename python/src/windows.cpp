@@ -28,15 +28,15 @@ void call_max_pool(Call& call, Object x_object, Object size, Object stride, Obje
   call.expect_results(return_indices ? 2 : 1);
   const View y = call.result(layout_like(x, call.type(dtype, x.type()), shape));
   const auto indices = return_indices ? call.optional_result(layout_like(x, Type::i32, shape)) : std::nullopt;
-  Call::run(max_pool, x, window, y, indices, {call.context(), call.epilogue(epilogue)});
+  call.run(max_pool, x, window, y, indices, {call.context(), call.epilogue(epilogue)});
 }
 
 void call_max_pool_backward(Call& call, Object dy_object, Object indices, Object shape, Object size, Object stride,
                             Object dilation, Object padding, Object padding_after) {
   const ConstView dy = call.input(dy_object, "dy");
   const View dx = image_result(call, dy, computed_type(dy.type()), shape);
-  Call::run(max_pool_backward, dy, call.input(indices, "indices"),
-            window_from(call, dy, size, stride, dilation, padding, padding_after), dx, {call.context()});
+  call.run(max_pool_backward, dy, call.input(indices, "indices"),
+           window_from(call, dy, size, stride, dilation, padding, padding_after), dx, {call.context()});
 }
 
 void call_average_pool(Call& call, Object x_object, Object size, Object stride, Object dilation, Object padding,
@@ -44,15 +44,15 @@ void call_average_pool(Call& call, Object x_object, Object size, Object stride, 
   const ConstView x = call.input(x_object, "x");
   const PoolWindow window = window_from(call, x, size, stride, dilation, padding, padding_after);
   const View y = call.result(layout_like(x, call.type(dtype, computed_type(x.type())), pool_shape(x.shape(), window)));
-  Call::run(average_pool, x, window, y, {call.context(), count_padding, call.epilogue(epilogue)});
+  call.run(average_pool, x, window, y, {call.context(), count_padding, call.epilogue(epilogue)});
 }
 
 void call_average_pool_backward(Call& call, Object dy_object, Object shape, Object size, Object stride, Object dilation,
                                 Object padding, Object padding_after, bool count_padding) {
   const ConstView dy = call.input(dy_object, "dy");
   const View dx = image_result(call, dy, computed_type(dy.type()), shape);
-  Call::run(average_pool_backward, dy, window_from(call, dy, size, stride, dilation, padding, padding_after), dx,
-            {call.context(), count_padding});
+  call.run(average_pool_backward, dy, window_from(call, dy, size, stride, dilation, padding, padding_after), dx,
+           {call.context(), count_padding});
 }
 
 Interpolation interpolation_from(const Call& call, Object interpolation) {
@@ -63,27 +63,27 @@ Interpolation interpolation_from(const Call& call, Object interpolation) {
 void call_resample(Call& call, Object x_object, Object shape, Object interpolation, Object epilogue, Object dtype) {
   const ConstView x = call.input(x_object, "x");
   const View y = image_result(call, x, call.type(dtype, computed_type(x.type())), shape);
-  Call::run(resample, x, y, {call.context(), interpolation_from(call, interpolation), call.epilogue(epilogue)});
+  call.run(resample, x, y, {call.context(), interpolation_from(call, interpolation), call.epilogue(epilogue)});
 }
 
 void call_resample_backward(Call& call, Object dy_object, Object shape, Object interpolation) {
   const ConstView dy = call.input(dy_object, "dy");
   const View dx = image_result(call, dy, computed_type(dy.type()), shape);
-  Call::run(resample_backward, dy, dx, {call.context(), interpolation_from(call, interpolation)});
+  call.run(resample_backward, dy, dx, {call.context(), interpolation_from(call, interpolation)});
 }
 
 void call_lrn(Call& call, Object x_object, std::int64_t size, float alpha, float beta, float k, bool within_channel,
               Object dtype) {
   const ConstView x = call.input(x_object, "x");
   const View y = call.result(layout_like(x, call.type(dtype, computed_type(x.type()))));
-  Call::run(lrn, x, y, {call.context(), size, alpha, beta, k, within_channel});
+  call.run(lrn, x, y, {call.context(), size, alpha, beta, k, within_channel});
 }
 
 void call_lrn_backward(Call& call, Object x_object, Object dy_object, std::int64_t size, float alpha, float beta,
                        float k, bool within_channel) {
   const ConstView x = call.input(x_object, "x"), dy = call.input(dy_object, "dy");
   const View dx = call.result(layout_like(x, computed_type(dy.type())));
-  Call::run(lrn_backward, x, dy, dx, {call.context(), size, alpha, beta, k, within_channel});
+  call.run(lrn_backward, x, dy, dx, {call.context(), size, alpha, beta, k, within_channel});
 }
 
 }  // namespace

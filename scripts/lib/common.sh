@@ -38,6 +38,15 @@ need_torch() { need python3-torch python3-torchvision libopenblas0-openmp; }
 need_compiler() { need g++ cmake ninja-build libcli11-dev; }
 need_test_tools() {
   need g++ cmake ninja-build libcli11-dev libgtest-dev librapidcheck-dev libboost-context-dev libdnnl-dev python3
+  need_python_package
+  python_with pytest==9.2.0 hypothesis==6.178.0 ml_dtypes
+}
+
+# Makes the builds that follow include the Python package, which they leave in build/PRESET/python.
+need_python_package() {
+  need python3-dev
+  python_with nanobind==3.1.0 'numpy>=2,<2.5'
+  export TENON_PYTHON=$PWD/build/python/bin/python
 }
 
 # build PRESET [TARGET...]
