@@ -7,7 +7,6 @@ from functools import partial
 
 import method
 import numpy as np
-
 import tenon
 
 # Each takes `x` and `y` of the case's shape.

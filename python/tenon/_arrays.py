@@ -40,6 +40,9 @@ def export(array: Any, stream: int | None, function: str, name: str) -> object:
             raise ValueError(f"{function}: {name} requires a gradient: detach it, or use tenon.torch")
         if not (array.is_cpu or array.is_cuda) or array.layout != torch.strided or array.is_neg():
             raise ValueError(f"{function}: {name} must be a plain strided tensor on the CPU or an NVIDIA GPU")
+        # The extension refuses a null pointer, but cannot tell one that has an offset added.
+        if (offset := array.storage_offset()) and array.data_ptr() == offset * array.element_size():
+            raise ValueError(f"{function}: {name} is a view of a tensor that has no memory")
         if stream is None or array.is_cpu or stream == current_stream(array):
             return torch.utils.dlpack.to_dlpack(array)  # Several times as fast as __dlpack__.
         array = array.detach()
@@ -93,4 +96,6 @@ def numpy_bfloat16() -> object:
 
 def type_name(dtype: Any) -> str:
     name = str(dtype)
-    return name.removeprefix("torch.") if name.startswith("torch.") or name == "bfloat16" else np.dtype(dtype).name
+    if name.startswith("torch.") or name == "bfloat16":
+        return name.removeprefix("torch.")
+    return str(np.dtype(dtype).name)

@@ -8,10 +8,9 @@ import weakref
 
 import numpy as np
 import pytest
+import tenon
 from numpy.testing import assert_array_equal
 from support import BFLOAT16
-
-import tenon
 
 
 class Foreign:

@@ -10,7 +10,6 @@ import types
 
 import numpy as np
 import pytest
-
 import tenon
 
 runtime = ctypes.CDLL("libcuda_emulator.so")
@@ -21,8 +20,8 @@ NON_BLOCKING = 1
 
 
 def relabelled(capsule, device):
-    """An unversioned DLPack capsule starts with the address of the data, and then has the device's type and index."""
-    (ctypes.c_int32 * 2).from_address(capsule_pointer(capsule, b"dltensor") + 8)[:] = device
+    """In DLPack 1 a header of 32 bytes and the data's address come before the device's type and index."""
+    (ctypes.c_int32 * 2).from_address(capsule_pointer(capsule, b"dltensor_versioned") + 40)[:] = device
     return capsule
 
 
@@ -37,13 +36,13 @@ class GpuArray:
     def __dlpack_device__(self):
         return self.place
 
-    def __dlpack__(self, stream=None):
+    def __dlpack__(self, stream=None, max_version=None):
         self.streams.append(stream)
-        return relabelled(self.values.__dlpack__(), self.place)
+        return relabelled(self.values.__dlpack__(max_version=max_version), self.place)
 
 
 def from_dlpack(source):
-    capsule = relabelled(source.__dlpack__(stream=1), (CPU, 0))
+    capsule = relabelled(source.__dlpack__(stream=1, max_version=(1, 0)), (CPU, 0))
     on_host = types.SimpleNamespace(__dlpack__=lambda **_: capsule, __dlpack_device__=lambda: (CPU, 0))
     return GpuArray(np.from_dlpack(on_host), source.__dlpack_device__())
 

@@ -4,9 +4,8 @@ import inspect
 
 import numpy as np
 import pytest
-from interface_test import stubs
-
 import tenon
+from interface_test import stubs
 
 X = np.ones((2, 4), np.float32)
 MISTAKES = [

@@ -4,7 +4,6 @@ import importlib.metadata
 from pathlib import Path
 
 import numpy as np
-
 import tenon
 
 package = Path(tenon.__file__).parent

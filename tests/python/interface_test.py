@@ -9,7 +9,6 @@ import sys
 from pathlib import Path
 
 import pytest
-
 import tenon
 
 HEADERS = Path(__file__).parents[2] / "include/tenon"

@@ -2,9 +2,8 @@
 
 import numpy as np
 import pytest
-from support import assert_close, assert_gradients, drawn, wide, windows
-
 import tenon
+from support import assert_close, assert_gradients, drawn, wide, windows
 
 EPSILON = 0.25
 # For an x of 2x6x3x4: further arguments, options, the shape in which `axes` are reduced, and that of the scale in x.

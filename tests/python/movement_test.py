@@ -2,10 +2,9 @@
 
 import numpy as np
 import pytest
+import tenon
 from numpy.testing import assert_array_equal
 from support import FLOATS, assert_close, drawn
-
-import tenon
 
 IDS = np.array([[2, -1], [0, 2]])
 MASK = np.arange(12).reshape(3, 4) % 3 == 0

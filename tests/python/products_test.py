@@ -2,9 +2,8 @@
 
 import numpy as np
 import pytest
-from support import FLOATS, assert_close, assert_gradients, drawn, wide, windows
-
 import tenon
+from support import FLOATS, assert_close, assert_gradients, drawn, wide, windows
 
 
 def inner_product(src, weights, bias):

@@ -5,9 +5,8 @@ import typing
 
 import numpy as np
 import pytest
-from support import FLOATS, assert_close, assert_gradients, drawn, wide
-
 import tenon
+from support import FLOATS, assert_close, assert_gradients, drawn, wide
 from tenon._options import ActivationKind, BinaryKind
 
 ALPHA, BETA = 0.5, 1.5
