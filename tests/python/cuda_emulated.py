@@ -42,9 +42,10 @@ class GpuArray:
 
 
 def from_dlpack(source):
+    place = source.__dlpack_device__()
     capsule = relabelled(source.__dlpack__(stream=1, max_version=(1, 0)), (CPU, 0))
     on_host = types.SimpleNamespace(__dlpack__=lambda **_: capsule, __dlpack_device__=lambda: (CPU, 0))
-    return GpuArray(np.from_dlpack(on_host), source.__dlpack_device__())
+    return GpuArray(np.from_dlpack(on_host), place)
 
 
 def new_stream():
