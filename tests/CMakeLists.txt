@@ -10,6 +10,11 @@ add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC tenon OpenMP::OpenMP_CXX)
 
+# The sanitizers watch the libraries. Instrumenting the checks and references too would double the time of that run.
+if(TENON_SANITIZE)
+  target_compile_options(test_support PUBLIC -fno-sanitize=all)
+endif()
+
 if(TENON_CUDA_TESTS)
   add_subdirectory(cuda)
 endif()

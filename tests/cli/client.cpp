@@ -113,7 +113,7 @@ int main(int count, char** arguments) try {
       {"threads", multiply_on_threads},
       {"fork", fork_and_wait},
       {"deny_exec", deny_executable_memory},
-      {"_exit", _exit},
+      {"_exit", [](int status) { _exit(status); }},
       {"raise", std::raise},
       {"set_verbose", [](int level) { show(set_verbose(level)); }},
       {"set_isa", [](int isa) { show(set_max_cpu_isa(static_cast<cpu_isa>(isa))); }},

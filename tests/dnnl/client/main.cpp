@@ -1,5 +1,6 @@
 // Names, descriptors, attributes and the f32 operations. The data is whole numbers, so results are exact.
 
+#include <algorithm>
 #include <cctype>
 #include <cstring>
 #include <functional>
@@ -34,7 +35,7 @@ Tag draw_tag(int rank) {
 
 memory moved(const memory& from, const Desc& desc) {
   memory to(desc, cpu);
-  std::memset(to.get_data_handle(), 0x55, desc.get_size());
+  std::fill_n(static_cast<char*>(to.get_data_handle()), desc.get_size(), 0x55);
   stream order(cpu);
   reorder(from, to).execute(order, {{DNNL_ARG_FROM, from}, {DNNL_ARG_TO, to}});
   order.wait();
