@@ -41,6 +41,7 @@ FORMS = [
     "getitem bwd f32|f64|bf16|f16 uniform|zipf INDICESxROWSxWIDTH",
     "call add|relu|prelu|copy|softmax|sum|layer_norm|matmul|inner_product|getitem ROWSxCOLUMNS [out]",
     "infer|train|int8|sizes MODEL dense|channels_last|mkldnn BATCH [auto]",
+    "pytorch infer|frozen|train resnet18|minilm|distilgpt2|prelu|shared_prelu INPUT_DIMS [channels_last]",
 ]
 
 
