@@ -49,6 +49,12 @@ need_python_package() {
   export TENON_PYTHON=$PWD/build/python/bin/python
 }
 
+# PyTorch 2 and the libraries of its models. Compiling all their modules would take longer than the download.
+need_pytorch() {
+  need_python_package
+  python_with --no-compile torch timm transformers
+}
+
 # build PRESET [TARGET...]
 build() {
   cmake --preset "$1" --log-level=WARNING >/dev/null
