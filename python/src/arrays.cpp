@@ -15,6 +15,7 @@
 #include <string_view>
 #include <utility>
 
+#include "gil.hpp"
 #include "tenon/tensor.hpp"
 
 namespace tenon::python {
@@ -45,6 +46,16 @@ constexpr std::array<TypeNames, 9> types = {{
 
 // Modules are never unloaded, so this is never released.
 nb::handle libraries;
+
+/// Calls a function of tenon/_arrays.py.
+template <class... Arguments>
+nb::object ask(const char* name, const Arguments&... arguments) {
+  const nb::object function = libraries.attr(name);
+  const nb::tuple all = nb::make_tuple(arguments...);
+  PyObject* answer = waiting_for_gil([&] { return PyObject_CallObject(function.ptr(), all.ptr()); });
+  if (answer == nullptr) throw nb::python_error();
+  return nb::steal(answer);
+}
 
 const TypeNames& names_of(Type type) { return *std::ranges::find(types, type, &TypeNames::type); }
 
@@ -115,27 +126,26 @@ View dlpack_view(nb::handle capsule, nb::handle array, const Argument& argument,
 
 NewArray new_numpy(const Layout& layout) {
   const Type type = layout.type();
-  PyArray_Descr* dtype = type == Type::bf16
-                             ? reinterpret_cast<PyArray_Descr*>(libraries.attr("numpy_bfloat16")().release().ptr())
-                             : PyArray_DescrFromType(names_of(type).numpy);
+  PyArray_Descr* dtype = type == Type::bf16 ? reinterpret_cast<PyArray_Descr*>(ask("numpy_bfloat16").release().ptr())
+                                            : PyArray_DescrFromType(names_of(type).numpy);
   std::array<npy_intp, max_rank> strides;
   for (int axis = 0; axis < layout.rank(); ++axis) strides[axis] = layout.strides()[axis] * size_of(type);
   nb::object array = nb::steal(PyArray_NewFromDescr(&PyArray_Type, dtype, layout.rank(), layout.shape().begin(),
                                                     strides.data(), nullptr, 0, nullptr));
   if (!array.is_valid()) throw nb::python_error();
   void* data = PyArray_DATA(reinterpret_cast<PyArrayObject*>(array.ptr()));
-  return {std::move(array), View(data, layout)};
+  return {std::move(array), data};
 }
 
 NewArray new_foreign(const Layout& layout, Device device) {
   auto memory = std::make_unique<Tensor>(layout.type(), layout.shape(), device);
-  const View view(memory->view().data(), layout, device);
+  void* data = memory->view().data();
   const nb::capsule owner(memory.release(), [](void* held) noexcept { delete static_cast<Tensor*>(held); });
   const std::vector<std::size_t> shape(layout.shape().begin(), layout.shape().end());
   const int place = device == Device::cpu() ? nb::device::cpu::value : nb::device::cuda::value;
-  const nb::ndarray<nb::array_api> array(view.data(), shape.size(), shape.data(), owner, layout.strides().begin(),
+  const nb::ndarray<nb::array_api> array(data, shape.size(), shape.data(), owner, layout.strides().begin(),
                                          names_of(layout.type()).dlpack, place, device.index);
-  return {nb::cast(array), view, true};
+  return {nb::cast(array), data, true};
 }
 
 }  // namespace
@@ -149,18 +159,16 @@ bool is_numpy(nb::handle array) { return PyArray_Check(array.ptr()); }
 
 View view_of(nb::handle array, const Argument& argument, Access access, Stream stream, Owners& owners) {
   if (is_numpy(array)) return numpy_view(array, argument, access);
-  const nb::object exported = libraries.attr("export")(array, stream, argument.function, argument.name);
+  const nb::object exported = ask("export", array, stream, argument.function, argument.name);
   if (!is_numpy(exported)) return dlpack_view(exported, array, argument, access, owners);
   owners.push_back(exported);
   return numpy_view(exported, argument, access);
 }
 
-std::uintptr_t current_stream(nb::handle array) {
-  return nb::cast<std::uintptr_t>(libraries.attr("current_stream")(array));
-}
+std::uintptr_t current_stream(nb::handle array) { return nb::cast<std::uintptr_t>(ask("current_stream", array)); }
 
 Type type_from(nb::handle dtype, const Argument& argument) {
-  const nb::str name(libraries.attr("type_name")(dtype));
+  const nb::str name(ask("type_name", dtype));
   const auto* names = std::ranges::find(types, std::string_view(name.c_str()), &TypeNames::name);
   if (names == types.end()) refuse_dtype(argument, name);
   return names->type;
@@ -194,17 +202,16 @@ Layout layout_like(const Layout& model, Type type, const Dims& shape) {
 }
 
 NewArray allocate(nb::handle model, Device device, const Layout& layout) {
-  if (!model.is_valid() || is_numpy(model)) return new_numpy(layout);
-  nb::object array = libraries.attr("empty")(model, tuple_of(layout.shape()), tuple_of(layout.strides()),
-                                             names_of(layout.type()).name);
+  if (!model.is_valid() || is_numpy(model) || !nb::hasattr(model, "__dlpack__")) return new_numpy(layout);
+  nb::object array =
+      ask("empty", model, tuple_of(layout.shape()), tuple_of(layout.strides()), names_of(layout.type()).name);
   if (array.is_none()) return new_foreign(layout, device);
-  void* data = reinterpret_cast<void*>(nb::cast<std::uintptr_t>(array[1]));
-  return {array[0], View(data, layout, device)};
+  return {array[0], reinterpret_cast<void*>(nb::cast<std::uintptr_t>(array[1]))};
 }
 
-nb::object adopt(nb::handle model, nb::handle array) { return libraries.attr("adopt")(model, array); }
+nb::object adopt(nb::handle model, nb::handle array) { return ask("adopt", model, array); }
 
-nb::object index_array(nb::handle values) { return libraries.attr("index_array")(values); }
+nb::object index_array(nb::handle values) { return ask("index_array", values); }
 
 nb::tuple tuple_of(const Dims& dims) {
   nb::list list;

@@ -58,7 +58,7 @@ Layout layout_like(const Layout& model, Type type, const Dims& shape);
 
 struct NewArray {
   nb::object array;
-  View view;
+  void* data;
   /// The memory is Tenon's, and `adopt` has yet to make it an array of the caller's kind.
   bool foreign = false;
 };

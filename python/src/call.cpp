@@ -98,19 +98,20 @@ Object Call::given(int place) const {
 
 View Call::result(const Layout& layout) {
   const int place = made_++;
-  const Object array = given(place);
-  if (array.is_none()) {
-    is_large_ |= layout.count() > tiny_count;
-    NewArray made = allocate(model_, device_, layout);
-    results_[place] = std::move(made.array);
-    foreign_[place] = made.foreign;
-    return made.view;
-  }
+  if (!given(place).is_none()) return given_result(place, layout.shape());
+  is_large_ |= layout.count() > tiny_count;
+  NewArray made = allocate(model_, device_, layout);
+  results_[place] = std::move(made.array);
+  foreign_[place] = made.foreign;
+  return {made.data, layout, device_};
+}
 
+View Call::given_result(int place, const Dims& shape) {
+  const Object array = given(place);
   if (PyBool_Check(array.ptr())) argument("out").refuse(PyExc_TypeError, "must have an array or None for this result");
-  const View view = updated(array, "out");
-  if (view.shape() != layout.shape())
-    argument("out").refuse(PyExc_ValueError, "is ", view.shape(), ", but the result is ", layout.shape());
+  View view = updated(array, "out");
+  if (view.shape() != shape)
+    argument("out").refuse(PyExc_ValueError, "is ", view.shape(), ", but the result is ", shape);
   if (place == 0 && asked_type_ && view.type() != *asked_type_)
     argument("out").refuse(PyExc_TypeError, "is ", view.type(), ", but dtype is ", *asked_type_);
   results_[place] = nb::borrow(array);

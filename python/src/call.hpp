@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "arrays.hpp"
+#include "gil.hpp"
 #include "tenon/context.hpp"
 #include "tenon/epilogue.hpp"
 #include "tenon/quantization.hpp"
@@ -51,7 +52,7 @@ class Call {
   /// Calls a native function, without the GIL unless it is tiny. Its arguments are made beforehand, with it.
   template <class... Parameters>
   void run(void (*native)(Parameters...), const std::type_identity_t<Parameters>&... arguments) const {
-    std::optional<nb::gil_scoped_release> released;
+    std::optional<ReleasedGil> released;
     if (is_large_) released.emplace();
     native(arguments...);
   }
@@ -66,6 +67,7 @@ class Call {
 
   View borrow(Object array, const char* name, Access access);
   Object given(int place) const;
+  View given_result(int place, const Dims& shape);
   Step step(Object value);
 
   const char* function_;

@@ -51,6 +51,7 @@ void define_runtime(nb::module_& module) {
 
 NB_MODULE(_core, module) {
   using namespace tenon::python;
+  nb::set_leak_warnings(false);  // What a daemon thread still holds at the exit is no leak.
   import_arrays();
   import_classes();
   for (const auto define_part : {define_errors, define_runtime, define_products, define_convolutions,

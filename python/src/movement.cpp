@@ -52,13 +52,19 @@ Slice slice_from(const Call& call, Object slice) {
   return {start, stop, step};
 }
 
+/// Arrays have `__index__` as well, and a bool is a mask without axes.
+bool is_position(Object entry) {
+  if (PyLong_Check(entry.ptr())) return !PyBool_Check(entry.ptr());
+  return !is_numpy(entry) && PyIndex_Check(entry.ptr()) != 0 && !nb::hasattr(entry, "__dlpack__");
+}
+
 Index index_from(Call& call, Object entry) {
   if (entry.is_none()) return new_axis;
   if (entry.is(Py_Ellipsis)) return ellipsis;
   if (PySlice_Check(entry.ptr())) return slice_from(call, entry);
   if (PyList_Check(entry.ptr()) || PyTuple_Check(entry.ptr()))
     return call.input(call.keep(index_array(entry)), "an index");
-  if (PyBool_Check(entry.ptr()) || nb::hasattr(entry, "__dlpack__") || PyIndex_Check(entry.ptr()) == 0) {
+  if (!is_position(entry)) {
     const ConstView indices = call.input(entry, "an index");
     if (indices.type() == Type::i32 || indices.type() == Type::i64 || indices.type() == Type::boolean) return indices;
     call.argument("an index").refuse(PyExc_IndexError, "is ", indices.type(), ", but must be int32, int64 or bool");
@@ -71,6 +77,7 @@ Index index_from(Call& call, Object entry) {
 Subscript subscript_from(Call& call, Object value) {
   if (!PyTuple_Check(value.ptr())) return {index_from(call, value)};
   Subscript subscript;
+  subscript.reserve(nb::len(value));
   for (const Object entry : nb::borrow<nb::tuple>(value)) subscript.push_back(index_from(call, entry));
   return subscript;
 }

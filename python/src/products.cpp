@@ -14,7 +14,7 @@ struct Packed {
 void pack(Packed* self, Object weights_object, Object context) {
   Call call("PackedWeights", Py_None, context);
   const ConstView weights = call.input(weights_object, "weights");
-  const nb::gil_scoped_release released;
+  const ReleasedGil released;
   new (self) Packed{PackedWeights(weights, call.context()), weights};
 }
 

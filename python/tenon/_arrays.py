@@ -64,7 +64,10 @@ def export(array: Any, stream: int | None, function: str, name: str) -> object:
 
 
 def _constant(number: Any) -> object:
-    array = np.array(number, {float: np.float32, int: np.int32}.get(type(number)))
+    """The 64-bit types, which Python's numbers have and arithmetic does not take, are narrowed."""
+    array = np.array(number)
+    if array.dtype in (np.float64, np.int64):
+        array = np.array(array.item(), np.float32 if isinstance(number, float) else np.int32)
     array.flags.writeable = False
     return array
 

@@ -2,6 +2,7 @@
 
 import array
 import itertools
+import subprocess
 import sys
 import threading
 import weakref
@@ -52,7 +53,12 @@ def test_buffers_are_used_where_they_lie():
     assert_array_equal(tenon.prelu(x, 0.5), np.float32([-2, 1, -4, 2]), strict=True)
     tenon.fill(memoryview(x)[::2], 7)
     assert x.tolist() == [7, 1, 7, 2]
-    assert tenon.copy(b"\x01\xff", dtype="float32").tolist() == [1, 255]
+    assert tenon.copy(b"\x01\xff", dtype="bfloat16").tolist() == [1, 255]
+
+
+@pytest.mark.parametrize("number", [2, 2.0, np.float64(2), np.int64(2), np.float16(2)])
+def test_a_number_is_an_array_without_axes(number):
+    assert_array_equal(tenon.binary("multiply", number, np.float16([1, 3])), np.float16([2, 6]), strict=True)
 
 
 def test_read_only_arrays_are_read_but_not_written():
@@ -122,6 +128,21 @@ def test_other_threads_run_during_a_call():
     finally:
         sys.setswitchinterval(interval)
         thread.join()
+
+
+@pytest.mark.parametrize("src", ["x", "memoryview(x[:1, :4].copy())"])
+def test_the_interpreter_ends_quietly_while_a_thread_computes(src):
+    program = f"""if True:
+        import threading, numpy, tenon
+        def compute(x, packed):
+            while True:
+                tenon.inner_product(x, packed)
+                busy.set()
+        x, busy = numpy.ones((512, 4), "float32"), threading.Event()
+        threading.Thread(target=compute, args=({src}, tenon.PackedWeights(x[:4])), daemon=True).start()
+        busy.wait()"""
+    result = subprocess.run([sys.executable, "-B", "-c", program], capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (0, "")
 
 
 def test_a_context_changes_no_bit():
