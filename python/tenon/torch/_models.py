@@ -3,13 +3,14 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+import torch
 from torch import nn
 from torch.nn.modules.lazy import LazyModuleMixin
 from torch.nn.modules.linear import NonDynamicallyQuantizableLinear
 from torch.nn.utils.parametrize import is_parametrized
 
 from tenon.torch import _layers
-from tenon.torch._tensors import FLOATS, is_dense
+from tenon.torch._tensors import FLOATS, is_aligned, is_dense
 
 _SPATIAL_KINDS = {
     "Conv": _layers.Convolution,
@@ -70,6 +71,7 @@ def optimize(model: nn.Module, *, winograd: bool = True) -> Report:
             if reason := _obstacle(layer, known) or _move(layer, kind):
                 report.left[name] = reason
                 continue
+        _align(layer)
         if isinstance(layer, _layers.Convolution):
             layer.winograd = winograd
         report.moved[name] = type(layer).__name__
@@ -125,6 +127,13 @@ def _move(layer: nn.Module, kind: type[_layers.Layer]) -> str | None:
     if reason:
         _move_back(layer)
     return reason
+
+
+def _align(layer: nn.Module) -> None:
+    for tensor in (*layer.parameters(recurse=False), *layer.buffers(recurse=False)):
+        if is_dense(tensor) and not is_aligned(tensor):
+            with torch.inference_mode(tensor.is_inference()):
+                tensor.data = tensor.data.clone()
 
 
 def _move_back(layer: nn.Module) -> None:

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.autograd import forward_ad
 from torch.compiler import is_compiling, is_exporting
 
-from tenon.torch._tensors import FLOATS, is_dense, is_plain
+from tenon.torch._tensors import FLOATS, is_aligned, is_dense, is_plain
 
 Gradients = Sequence[Tensor | None]
 
@@ -18,10 +18,10 @@ _library = torch.library.Library("tenon", "DEF")
 
 def accepts(x: Tensor, *parameters: Tensor | None) -> bool:
     """Whether Tenon can stand in for PyTorch on these tensors, here and now."""
-    if not is_plain(x) or (dtype := x.dtype) not in FLOATS or x.numel() == 0 or _is_transformed():
+    if _is_transformed() or not is_plain(x) or (dtype := x.dtype) not in FLOATS or x.numel() == 0:
         return False
     for parameter in parameters:
-        if parameter is not None and not (is_dense(parameter) and parameter.dtype is dtype):
+        if parameter is not None and not (is_dense(parameter) and parameter.dtype is dtype and is_aligned(parameter)):
             return False
     return True
 
@@ -146,7 +146,7 @@ class Operator(ABC):
         tensors = context.saved_tensors
         saved, arguments = tensors[: self.saves], (*tensors[self.saves :], *context.options)
         is_ordinary = not torch.is_grad_enabled() and torch._C._has_storage(dy)
-        if is_ordinary and is_plain(dy) and not _is_transformed():
+        if is_ordinary and not _is_transformed() and is_plain(dy):
             gradients = self._run_backward(dy, saved, needs[: self.tensor_count], *arguments)
         else:
             if arguments[0].is_meta:

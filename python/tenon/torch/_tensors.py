@@ -16,9 +16,14 @@ def is_dense(parameter: Tensor) -> bool:
     return type(parameter) in _CLASSES and parameter.is_cpu and parameter.layout is torch.strided
 
 
+def is_aligned(tensor: Tensor) -> bool:
+    """A tensor that is mapped from a checkpoint can start at any byte."""
+    return bool(is_compiling() or tensor.data_ptr() % tensor.itemsize == 0)
+
+
 def is_plain(x: Tensor) -> bool:
-    """The same for data, which can take more forms."""
-    return is_dense(x) and not x.is_nested and (is_compiling() or not x.is_neg())
+    """Whether Tenon can read this data, which can take more forms than a parameter."""
+    return is_dense(x) and not x.is_nested and is_aligned(x) and (is_compiling() or not x.is_neg())
 
 
 def image_format(*sources: Tensor) -> torch.memory_format:

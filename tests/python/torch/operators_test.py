@@ -165,7 +165,7 @@ def test_an_embedding_may_change_before_its_backward_pass():
 
 
 THREADS = """
-import os, {first}, torch, tenon.torch
+import os, re, {first}, torch, tenon.torch
 layer, x = torch.nn.Linear(512, 512), torch.empty(512, 512)
 tenon.torch.optimize(layer)
 for threads in (1, 3):
@@ -176,7 +176,7 @@ for threads in (1, 3):
 before = len(os.listdir("/proc/self/task"))
 x.exp()
 print(len(os.listdir("/proc/self/task")) - before)
-print(len({{line.split()[-1] for line in open("/proc/self/maps") if "libgomp" in line}}))
+print(len({{line.split()[-1] for line in open("/proc/self/maps") if re.search("/lib[gi]?omp", line)}}))
 """
 
 

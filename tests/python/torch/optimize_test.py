@@ -102,6 +102,15 @@ def test_moves_a_subclass_that_keeps_the_arithmetic():
     assert isinstance(layer, Zeroed) and ran_on_tenon(layer(torch.randn(2)))
 
 
+def test_weights_may_start_at_any_byte():
+    layer, x = optimized(nn.Linear(2, 2, bias=False)), torch.tensor([1.0, 2.0])
+    mapped = torch.frombuffer(bytearray(b" " + torch.eye(2).numpy().tobytes()), dtype=torch.float32, offset=1)
+    layer.weight = weight = nn.Parameter(mapped.view(2, 2))
+    assert torch.equal(layer(x), x)
+    optimize(layer)
+    assert torch.equal(layer(x), x) and ran_on_tenon(layer(x)) and layer.weight is weight
+
+
 def test_an_uneven_adaptive_pool_runs_on_pytorch():
     layer, x = nn.AdaptiveAvgPool1d(3), signal()
     assert torch.equal(optimized(layer)(x), layer(x))

@@ -47,13 +47,13 @@ def task(request):
 
 def test_outputs(task):
     model, run, _ = task
-    ours = optimized(model.eval())
-    assert not tenon.torch.optimize(ours).left
+    wanted = run(model.eval())
+    assert not tenon.torch.optimize(model).left  # Not a copy, whose weights would no longer be mapped from the file.
     with torch.inference_mode():
-        wanted = run(model)
-        assert_near(run(ours), wanted)
-        tenon.torch.freeze(ours)
-        assert_near(run(ours), wanted)
+        assert_near(run(model), wanted)
+        tenon.torch.freeze(model)
+        assert_near(run(model), wanted)
+    tenon.torch.restore(model)
 
 
 def test_fine_tuning(task):
