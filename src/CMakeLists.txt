@@ -24,12 +24,14 @@ function(tenon_add_cpu_target name)
   target_include_directories(tenon_${name} PRIVATE . ${PROJECT_SOURCE_DIR}/include)
   target_compile_definitions(tenon_${name} PRIVATE TENON_TARGET=${name})
   target_compile_options(tenon_${name} PRIVATE -fno-trapping-math -fno-math-errno -fno-exceptions ${ARGN})
-  # Sanitized kernels are very slow to compile, and all targets have the same source. One of each architecture will do.
-  if(TENON_SANITIZE AND NOT name MATCHES "^(avx2|neon)$")
-    target_compile_options(tenon_${name} PRIVATE -fno-sanitize=all)
-  endif()
   target_sources(tenon PRIVATE $<TARGET_OBJECTS:tenon_${name}>)
-  set_property(GLOBAL APPEND PROPERTY tenon_cpu_targets ${name})
+  # Sanitized kernels are very slow to compile, and all targets have the same source. One of each architecture is
+  # instrumented and tested; the others need only link.
+  if(TENON_SANITIZE AND NOT name MATCHES "^(avx2|neon)$")
+    target_compile_options(tenon_${name} PRIVATE -fno-sanitize=all -O0 -g0)
+  else()
+    set_property(GLOBAL APPEND PROPERTY tenon_tested_targets ${name})
+  endif()
 endfunction()
 
 # Its loops run only a few times each, so the copies that -O3 makes of them buy nothing.
