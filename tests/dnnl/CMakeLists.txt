@@ -52,7 +52,8 @@ foreach(headers IN ITEMS their our)
                                          $<TARGET_FILE:${client}> $<TARGET_FILE_DIR:tenon_dnnl>)
 endforeach()
 set_tests_properties(onednn.dnnl_client_with_our_headers PROPERTIES ENVIRONMENT DNNL_DEFAULT_FPMATH_MODE=F16)
-set_tests_properties(onednn.dnnl_client_with_their_headers PROPERTIES ENVIRONMENT ONEDNN_DEFAULT_FPMATH_MODE=bf16)
+set_tests_properties(onednn.dnnl_client_with_their_headers PROPERTIES
+                     ENVIRONMENT "ONEDNN_DEFAULT_FPMATH_MODE=bf16;ONEDNN_MAX_CPU_ISA=AVX2")
 target_include_directories(dnnl_client_with_their_headers SYSTEM PRIVATE ${ONEDNN_INCLUDE_DIR})
 target_include_directories(dnnl_client_with_our_headers PRIVATE ${our_headers})
 add_test(NAME onednn.verbose COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/compare_verbose.py

@@ -7,6 +7,8 @@ namespace {
 
 using A = algorithm;
 
+bool has_avx512() { return (dnnl_get_effective_cpu_isa() & dnnl_cpu_isa_avx512_core) == dnnl_cpu_isa_avx512_core; }
+
 struct Shapes {
   Shapes(Problem& problem, bool transposed) {
     const memory::dim groups = one_of({1, 1, 1, 2, 5, 16});
@@ -16,7 +18,9 @@ struct Shapes {
     dst = {batch, groups * outputs};
     weights = groups > 1 || one_in(8) ? Dims{groups, outputs, inputs} : Dims{outputs, inputs};
     const int axes = one_of({1, 2, 2, 2, 3});
-    const bool pointwise = one_in(5), dilated = one_in(4), wide_padding = one_in(5);
+    const bool pointwise = one_in(5), dilated = one_in(4);
+    // oneDNN's AVX-512 kernels may crash where the padding is wider than the filter.
+    const bool wide_padding = one_in(5) && !has_avx512();
     for (int axis = 0; axis < axes; ++axis) {
       const int taps = pointwise ? 1 : one_of({1, 2, 3, 3, axes < 3 ? 5 : 2});
       const int gap = dilated ? draw(0, 2) : 0, reach = (taps - 1) * (gap + 1) + 1;
