@@ -42,23 +42,19 @@ class DirectWalk {
         kernel_(kernels().pairs.multiply_pairs(plan.arithmetic.format)),
         width_(kernels().matrix.tile.columns),
         filters_(convolution.weights, plan.arithmetic, plan.chunk_words, plan.chunk_taps),
-        classes_(convolution, largest, plan.chunk_taps, scratch_),
-        sums_in_place_(result.fits_in_place() && (convolution.dst.channel == 1 || convolution.outputs == 1)) {
+        classes_(convolution, largest, plan.chunk_taps, scratch_) {
     const bool corrected = ZeroPointTerms::needed(convolution, plan.arithmetic, zero_points);
     list_turns(panels);
     keep_weights(several_blocks || corrected);
     if (!plan.reads_in_place) {
       staged_ = scratch_.take<Word>(plan.window(convolution, largest) * plan.staged_pixel + line_words);
     }
-    if (!sums_in_place_) {
-      sums_pixel_ = spread_stride(min(convolution.outputs, turns_[0].last ? plan.block_outputs : plan.span_outputs));
-      sums_ = scratch_.take<Word>(largest.count() * sums_pixel_);
-    }
     if (corrected) {
       const FilterBlock most = {0, {0, plan.block_outputs}, {}, plan.chunk_taps};
       zero_points_.emplace(convolution, plan.arithmetic, zero_points, filters_, most, largest.count(), scratch_);
       sum_tap_terms();
     }
+    place_sums(largest.count());
   }
 
   /// `next_block` may be empty.
@@ -66,7 +62,7 @@ class DirectWalk {
     for (const Turn& turn : turns_) {
       if (turn.starts_chunk()) read_chunk(block, turn);
       multiply(block, turn, next_block);
-      if (turn.last && !(sums_in_place_ && result_.is_plain())) {
+      if (turn.last && !converts_ && !(sums_in_place_ && result_.is_plain())) {
         result_.finish(block, {first_channel(turn), turn.weights.outputs.size}, sums_of(block, turn));
       }
     }
@@ -133,6 +129,19 @@ class DirectWalk {
       if (keeps_) room += filters_.room(turn.weights.outputs.size);
     }
   }
+
+  /// Sums go straight to `dst` if they can. Otherwise they wait in scratch.
+  void place_sums(int64_t pixels) {
+    const bool contiguous = convolution_.dst.channel == 1 || convolution_.outputs == 1;
+    const bool one_turn = turns_[0].last;
+    converts_ = contiguous && one_turn && result_.is_converted_from(plan_.arithmetic.format) && !needs_row_sums();
+    sums_in_place_ = converts_ || (contiguous && result_.fits_in_place());
+    if (sums_in_place_) return;
+    sums_pixel_ = spread_stride(min(convolution_.outputs, one_turn ? plan_.block_outputs : plan_.span_outputs));
+    sums_ = scratch_.take<Word>(pixels * sums_pixel_);
+  }
+
+  bool needs_row_sums() const { return zero_points_ && zero_points_->needs_row_sums(); }
 
   const std::byte* panels_of(const Turn& turn) const {
     if (filters_.in_place()) return static_cast<const std::byte*>(filters_.source(turn.weights));
@@ -247,6 +256,8 @@ class DirectWalk {
                    .b_panel = filters_.panel(),
                    .c = static_cast<Word*>(sums_of(block, turn).data),
                    .accumulate = !turn.first,
+                   .converts = converts_,
+                   .last_bias = result_.last_bias() != nullptr ? result_.last_bias() + first_channel(turn) : nullptr,
                    .lookahead = ahead,
                    .last_lookahead = ahead + 2};
     for (const PixelClass& pixels : sorted_) {
@@ -258,7 +269,7 @@ class DirectWalk {
       sum.depth = pixels.joined * plan_.arithmetic.words(weights.inputs.size);
       sum.start = corrects ? zero_points_->start_of(pixels, weights, turn.tap_terms, start) : start;
       kernel_(sum);
-      if (zero_points_ && zero_points_->needs_row_sums()) zero_points_->subtract_row_sums(sum, weights);
+      if (needs_row_sums()) zero_points_->subtract_row_sums(sum, weights);
     }
   }
 
@@ -275,7 +286,8 @@ class DirectWalk {
   bool keeps_ = false;
   bool has_packed_ = false;
   Word* staged_ = nullptr;
-  bool sums_in_place_;
+  bool sums_in_place_ = false;
+  bool converts_ = false;  ///< Whether the kernel gives them the type of `dst`.
   Word* sums_ = nullptr;
   int64_t sums_pixel_ = 0;
   // Of the current chunk.

@@ -16,14 +16,17 @@ ConvolutionResult::ConvolutionResult(const Convolution& convolution, const Fusio
   const Type sum = integer ? Type::i32 : Type::f32;
   const bool scaled = fusion.a.scale != nullptr || fusion.b.scale != nullptr;
   const bool exact = dst.type() == Type::i32 && fusion.c.scale == nullptr && fusion.epilogue.empty();
-  Fusion rest = fusion;
-  if (fusion.bias != nullptr && !scaled && (!integer || (exact && fusion.bias->type() == Type::i32))) {
+  const auto bias_as = [&](Type type) {
     const Image bias = image_of(*fusion.bias, dst.rank());
     const int64_t channels = convolution.groups * convolution.outputs;
-    Word* const start = scratch.take<Word>(channels + line_words);
-    std::fill_n(start + channels, line_words, 0);
-    PlaneCopier(bias.type, sum)({1, channels, bias.data, 0, bias.channel, start, 0, 1});
-    start_ = start;
+    Word* const words = scratch.take<Word>(channels + line_words);
+    std::fill_n(words + channels, line_words, 0);
+    PlaneCopier(bias.type, type)({1, channels, bias.data, 0, bias.channel, words, 0, 1});
+    return words;
+  };
+  Fusion rest = fusion;
+  if (fusion.bias != nullptr && !scaled && (!integer || (exact && fusion.bias->type() == Type::i32))) {
+    start_ = bias_as(sum);
     rest.bias = nullptr;
   }
 
@@ -36,6 +39,12 @@ ConvolutionResult::ConvolutionResult(const Convolution& convolution, const Fusio
     std::construct_at(steps_ + count_++, ImageStep{formula, operand});
   });
   if (count_ == 0 && dst.type() != sum) fits_in_place_ = false;
+  if (rest.bias != nullptr && count_ == 1 && dst.type() == Type::f32) last_bias_ = bias_as(Type::f32);
+}
+
+bool ConvolutionResult::is_converted_from(WordFormat format) const {
+  const Type converted = format == WordFormat::bf16_pair ? Type::bf16 : Type::f32;
+  return format != WordFormat::f32 && dst_.type == converted && count_ == (last_bias_ != nullptr ? 1 : 0);
 }
 
 void ConvolutionResult::finish(const Box& box, Range channels, const Image& sums) const {

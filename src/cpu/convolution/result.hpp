@@ -30,6 +30,10 @@ class ConvolutionResult {
   bool fits_in_place() const { return fits_in_place_; }
   /// Whether sums in place need no `finish`.
   bool is_plain() const { return fits_in_place_ && count_ == 0; }
+  /// Whether a `PairSum` of such words that `converts` leaves nothing to `finish`.
+  bool is_converted_from(WordFormat format) const;
+  /// The `last_bias` of such a sum, for each channel of `dst`, or null.
+  const Word* last_bias() const { return last_bias_; }
 
   /// Writes these pixels and channels of `dst`, on the calling thread. `sums` starts at the first of them, and either
   /// its channels or its last axis is contiguous. The more of its axes continue each other as in `dst`, the faster.
@@ -41,6 +45,7 @@ class ConvolutionResult {
  private:
   Image dst_;
   const Word* start_ = nullptr;
+  const Word* last_bias_ = nullptr;
   bool fits_in_place_;
   int count_ = 0;
   ImageStep* steps_;

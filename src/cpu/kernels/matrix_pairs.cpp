@@ -31,26 +31,29 @@ template <class Arithmetic, int rows, int vectors, TileAccess access>
   const auto last = Tiled::extent_of((columns.size - 1) % width + 1);
   const int64_t a_step = access == TileAccess::dense ? word_bytes : sum.a_step;
   const int64_t end = listed.begin + listed.size;
+  const bool converts = !std::is_same_v<Arithmetic, Floats> && sum.converts;
+  const int element_bytes = Tiled::element_bytes(converts);
+  auto* const c = reinterpret_cast<std::byte*>(sum.c);
   Word* unpacked = nullptr;
   Lookahead* lookahead = sum.lookahead;
 
   for (int64_t first = listed.begin; first < end; first += rows) {
     // A strip that is short of rows repeats its last one.
     const std::byte* starts[rows];
-    Word* outputs[rows];
+    std::byte* outputs[rows];
     TENON_UNROLL
     for (int i = 0; i < rows; ++i) {
       const RowOffsets& row = sum.rows[min(first + i, end - 1)];
-      conceal(starts[i] = sum.a + row.a, outputs[i] = sum.c + row.c);
+      conceal(starts[i] = sum.a + row.a, outputs[i] = c + row.c * element_bytes);
     }
 
     const std::byte* b = sum.b + columns.begin / panel_columns * sum.b_panel;
     for (int64_t column = columns.begin; column < columns.begin + columns.size; column += width, b += sum.b_panel) {
-      const auto output = [&](int i) TENON_LAMBDA { return outputs[i] + column; };
+      const auto output = [&](int i) TENON_LAMBDA { return outputs[i] + column * element_bytes; };
       // Those of the next strip, since a short depth would not cover their latency.
       TENON_UNROLL
       for (int i = 0; i < rows; ++i)
-        prefetch_run<width>(sum.c + sum.rows[min(first + rows + i, end - 1)].c + column, 0);
+        prefetch_run<width>(sum.c, (sum.rows[min(first + rows + i, end - 1)].c + column) * element_bytes);
       while (lookahead != nullptr && lookahead->runs <= 0)
         lookahead = lookahead < sum.last_lookahead ? lookahead + 1 : nullptr;
 
@@ -63,12 +66,12 @@ template <class Arithmetic, int rows, int vectors, TileAccess access>
       }
       tile.close_ways();
       if (sum.accumulate) {
-        tile.for_each_listed(output, last, [](Sum& total, const Word* from, auto extent) {
+        const auto words = [&](int i) TENON_LAMBDA { return reinterpret_cast<const Word*>(output(i)); };
+        tile.for_each_listed(words, last, [](Sum& total, const Word* from, auto extent) {
           total += bits_as<Sum>(load_words(from, extent));
         });
       }
-      tile.for_each_listed(output, last,
-                           [](Sum& total, Word* to, auto extent) { store_raw(to, bits_as<I32>(total), extent); });
+      tile.store(output, converts, sum.last_bias == nullptr ? nullptr : sum.last_bias + column, last);
     }
   }
 }

@@ -4,7 +4,7 @@
 
 namespace tenon::cpu {
 
-/// Where one row of a `PairSum` starts: in bytes from `a`, and in words from `c`.
+/// Where one row of a `PairSum` starts: in bytes from `a`, and in elements from `c`.
 struct RowOffsets {
   int64_t a;
   int64_t c;
@@ -36,6 +36,9 @@ struct PairSum {
   Word* c;                      ///< Its rows are contiguous.
   const Word* start = nullptr;  ///< A value for each column, or null for 0.
   bool accumulate = false;
+  /// If set, `c` gets what `Block::converted` would, and is not accumulated.
+  bool converts = false;
+  const Word* last_bias = nullptr;  ///< Added to integers once they are converted: an f32 for each column, or null.
   /// Fetched one after another, up to and including any last one.
   Lookahead* lookahead = nullptr;
   Lookahead* last_lookahead = lookahead;

@@ -214,18 +214,25 @@ struct Tile {
              [](Sum& sum, const Word* from, auto extent) { sum += bits_as<Sum>(load_words(from, extent)); });
   }
 
-  /// Stores the sums, or with `converts` what `Block::converted` holds.
-  TENON_INLINE void store(std::byte* to, int64_t stride, bool converts, const Word* bias, Extent last) {
+  /// Of what `store` writes.
+  TENON_INLINE static int element_bytes(bool converts) {
+    return converts && std::is_same_v<Arithmetic, Bf16Pairs> ? 2 : word_bytes;
+  }
+
+  /// Stores the sums, or with `converts` what `Block::converted` holds. `next_row(i)` gives each row's place in turn.
+  template <class NextRow>
+  TENON_INLINE void store(NextRow next_row, bool converts, const Word* bias, Extent last) {
     if constexpr (std::is_same_v<Arithmetic, Bf16Pairs>) {
       const auto round = [](auto& sum, uint16_t* place, auto extent) {
         store_raw(place, round_bf16_sums(sum), extent);
       };
-      if (converts) return for_each(reinterpret_cast<uint16_t*>(to), stride, last, round);
+      const auto row_at = [&](int i) TENON_LAMBDA { return reinterpret_cast<uint16_t*>(next_row(i)); };
+      if (converts) return for_each_listed(row_at, last, round);
     } else if constexpr (std::is_same_v<Sum, U32>) {
       if (converts) convert_integers(bias, last);
     }
-    for_each(reinterpret_cast<Word*>(to), stride, last,
-             [](Sum& sum, Word* place, auto extent) { store_raw(place, bits_as<I32>(sum), extent); });
+    for_each_listed([&](int i) TENON_LAMBDA { return reinterpret_cast<Word*>(next_row(i)); }, last,
+                    [](Sum& sum, Word* place, auto extent) { store_raw(place, bits_as<I32>(sum), extent); });
   }
 
   TENON_INLINE void convert_integers(const Word* bias, Extent last) {
@@ -263,10 +270,9 @@ void multiply_tile_strips(const Block& block, const Strips& strips) {
   const int64_t a_step =
       access == TileAccess::dense || !std::is_base_of_v<Floats, Arithmetic> ? word_bytes : block.a.column;
   const bool converts = !std::is_same_v<typename Arithmetic::Wide, Floats> && block.converted != nullptr;
-  const int element_bytes = converts && std::is_same_v<Arithmetic, Bf16Pairs> ? 2 : word_bytes;
+  const int element_bytes = Tile<Arithmetic, rows, vectors, access>::element_bytes(converts);
   const Matrix<Word> c = block.c;
-  const int64_t output_row = converts ? block.converted_row : c.row;
-  const int64_t row_bytes = output_row * element_bytes;
+  const int64_t row_bytes = (converts ? block.converted_row : c.row) * element_bytes;
   const Range columns = strips.columns;
   const int64_t end_row = strips.rows.begin + strips.rows.size;
   const Matrix<const Word> bias = block.bias.from(0, columns.begin);
@@ -294,7 +300,12 @@ void multiply_tile_strips(const Block& block, const Strips& strips) {
       while (fetch_output.rows > 0) fetch_output();
       if (block.accumulate)
         tile.add(converts ? c.at(row, columns.begin + column) : reinterpret_cast<Word*>(to), c.row, last);
-      tile.store(to, output_row, converts, tile_bias.data, last);
+      std::byte* place = to;
+      const auto next_row = [&](int i) TENON_LAMBDA {
+        conceal(place += i > 0 ? row_bytes : 0);
+        return place;
+      };
+      tile.store(next_row, converts, tile_bias.data, last);
       if constexpr (access == TileAccess::edge) break;
       b += vectors / panel_vectors * strips.b_panel;
     }
