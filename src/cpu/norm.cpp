@@ -27,7 +27,7 @@ const float* floats_of(const ConstView* view, int64_t count, float absent, detai
   if (view != nullptr) {
     copy(*view, View(values, view->shape()), one_thread);
   } else {
-    fill(View(values, {count}), absent, one_thread);
+    std::fill_n(values, count, absent);
   }
   return values;
 }
