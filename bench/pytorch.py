@@ -113,8 +113,8 @@ def main() -> None:
         print(f"\n{options.list}, {threads} thread(s), run in ms")
         method.print_row("", [f"PyTorch {torch.__version__.rsplit('.', 1)[0]}", "Tenon", "ratio"])
         ratios = [time_case(case, options) for case in method.progress(cases)]
-        print(f"{options.list}: {method.summary(ratios)}; uncapped {method.summary(ratios, math.inf)}")
-        method.record(options.list, threads, ratios, options)
+        print(f"{options.list}: {method.summary(ratios, math.inf)}")
+        method.record(options.list, threads, ratios, options, math.inf)
 
 
 if __name__ == "__main__":
