@@ -25,19 +25,13 @@ struct PerLine {
 /// The place of a vector that is not in a block.
 inline constexpr int alone = -1;
 
-// Widening and narrowing bf16 needs no shuffle if two vectors take the even and the odd elements of one register.
-// Along a line the order does not matter, so blocks do that.
+// Along a line the order does not matter, so blocks of bf16 come as their even and their odd elements.
 template <class T>
 inline constexpr bool comes_in_pairs = std::is_same_v<std::remove_const_t<T>, BFloat16>;
 
-inline constexpr uint32_t high_half = 0xffff0000;
-
-/// Rounds to nearest even. The low half of a NaN must be zero, as it is for any that comes from bf16 or from
-/// arithmetic.
+/// Takes only the NaNs that `pack_bf16_pairs` does.
 TENON_INLINE void store_pair(BFloat16* to, F32 even, F32 odd) {
-  const auto high = bits_as<Words>(bits_as<U32>(even) >> 16 | (bits_as<U32>(odd) & high_half));
-  const auto low = bits_as<Words>((bits_as<U32>(even) & ~high_half) | bits_as<U32>(odd) << 16);
-  const Words rounded = (low | (high & 1)) > 0x8000 ? high + 1 : high;
+  const I32 rounded = pack_bf16_pairs(even, odd);
   __builtin_memcpy(to, &rounded, sizeof rounded);
 }
 
@@ -58,11 +52,7 @@ struct Spot {
   TENON_INLINE F32 operator()(Runs<T> runs) const {
     if constexpr (comes_in_pairs<T>) {
       static_assert(grain == Grain::along);
-      if (place != alone) {
-        U32 pair;
-        __builtin_memcpy(&pair, in(runs)-place % 2 * lanes, sizeof pair);
-        return bits_as<F32>(place % 2 == 0 ? pair << 16 : pair & high_half);
-      }
+      if (place != alone) return load_of_pairs(in(runs)-place * lanes, place);
     }
     return load(in(runs), extent);
   }

@@ -31,26 +31,14 @@ template <bool uniform_tile, class... Ports>
 inline constexpr bool in_pairs =
     ((std::is_same_v<typename Ports::Element, BFloat16> || (uniform_tile && Ports::role == Role::parameter)) && ...);
 
-/// Vector `v` of the block at `from`, whose vectors hold even and odd elements in turn.
-TENON_INLINE F32 load_of_pairs(const BFloat16* from, int v) {
-  U32 pairs;
-  __builtin_memcpy(&pairs, from + v / 2 * 2 * lanes, sizeof pairs);
-  return bits_as<F32>(v % 2 == 0 ? pairs << 16 : pairs & 0xffff0000);
-}
-
 /// Stores `block` as `store_block` does, where its vectors hold even and odd elements in turn.
 TENON_INLINE void store_pairs(BFloat16* to, const F32 (&block)[block_vectors], bool streaming) {
   TENON_UNROLL
   for (int v = 0; v < block_vectors; v += 2) {
-    U32 even = bits_as<U32>(block[v]);
-    U32 odd = bits_as<U32>(block[v + 1]);
-    if (any_nan(block[v], block[v + 1])) [[unlikely]] {
-      even = bits_as<U32>(from_bf16(to_bf16(block[v])));
-      odd = bits_as<U32>(from_bf16(to_bf16(block[v + 1])));
-    }
-    const Words high = bits_as<Words>(even >> 16 | (odd & 0xffff0000));
-    const Words low = bits_as<Words>((even & 0xffff) | odd << 16);
-    const I32 bits = bits_as<I32>((low | (high & 1)) > 0x8000 ? high + 1 : high);
+    F32 even = block[v];
+    F32 odd = block[v + 1];
+    shorten_nans(even, odd);
+    const I32 bits = pack_bf16_pairs(even, odd);
     if (streaming) {
       stream_raw(to + v * lanes, bits);
     } else {

@@ -84,13 +84,15 @@ TENON_INLINE void multiply_add(F32& sum, F32 a, F32 b) { asm("vfmadd231ps %2, %1
 TENON_INLINE F32 at_most(F32 x, F32 limit) { return _mm256_min_ps(limit, x); }
 TENON_INLINE bool any_nan(F32 a, F32 b) { return _mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_UNORD_Q)) != 0; }
 
-TENON_INLINE Halves split_halves(F32 a, F32 b) {
+TENON_INLINE Words round_to_bf16(F32 a, F32 b) {
   const __m256i low_then_high =
       _mm256_broadcastsi128_si256(_mm_set_epi32(0x0f0e0b0a, 0x07060302, 0x0d0c0908, 0x05040100));
   const __m256i first = _mm256_shuffle_epi8(bits_as<__m256i>(a), low_then_high);
   const __m256i second = _mm256_shuffle_epi8(bits_as<__m256i>(b), low_then_high);
-  return {bits_as<Words>(__builtin_shufflevector(first, second, 0, 2, 4, 6)),
-          bits_as<Words>(__builtin_shufflevector(first, second, 1, 3, 5, 7))};
+  // Crossing the 128-bit lanes is slow, so it waits until one vector is left.
+  const Words rounded = round_halves(bits_as<Words>(_mm256_unpacklo_epi64(first, second)),
+                                     bits_as<Words>(_mm256_unpackhi_epi64(first, second)));
+  return bits_as<Words>(_mm256_permute4x64_epi64(bits_as<__m256i>(rounded), 0b11'01'10'00));
 }
 
 template <class T>

@@ -61,12 +61,12 @@ TENON_INLINE void multiply_add(F32& sum, F32 a, F32 b) { asm("vfmadd231ps %2, %1
 TENON_INLINE F32 at_most(F32 x, F32 limit) { return _mm512_min_ps(limit, x); }
 TENON_INLINE bool any_nan(F32 a, F32 b) { return _mm512_cmp_ps_mask(a, b, _CMP_UNORD_Q) != 0; }
 
-TENON_INLINE Halves split_halves(F32 a, F32 b) {
+TENON_INLINE Words round_to_bf16(F32 a, F32 b) {
   const __m512i low_then_high = _mm512_set4_epi32(0x0f0e0b0a, 0x07060302, 0x0d0c0908, 0x05040100);
   const __m512i first = _mm512_shuffle_epi8(bits_as<__m512i>(a), low_then_high);
   const __m512i second = _mm512_shuffle_epi8(bits_as<__m512i>(b), low_then_high);
-  return {bits_as<Words>(__builtin_shufflevector(first, second, 0, 2, 4, 6, 8, 10, 12, 14)),
-          bits_as<Words>(__builtin_shufflevector(first, second, 1, 3, 5, 7, 9, 11, 13, 15))};
+  return round_halves(bits_as<Words>(__builtin_shufflevector(first, second, 0, 2, 4, 6, 8, 10, 12, 14)),
+                      bits_as<Words>(__builtin_shufflevector(first, second, 1, 3, 5, 7, 9, 11, 13, 15)));
 }
 
 template <class T>

@@ -18,14 +18,34 @@ TENON_INLINE void prefetch_run(const T* from, int64_t bytes) {
   }
 }
 
-/// What `to_bf16` gives for `a`, then for `b`.
-TENON_INLINE I32 pack_bf16(F32 a, F32 b) {
+/// Clears the low half of any NaN, which rounding could carry into infinity.
+TENON_INLINE void shorten_nans(F32& a, F32& b) {
   if (any_nan(a, b)) [[unlikely]] {
     a = from_bf16(to_bf16(a));
     b = from_bf16(to_bf16(b));
   }
-  const Halves halves = split_halves(a, b);
-  return bits_as<I32>((halves.low | (halves.high & 1)) > 0x8000 ? halves.high + 1 : halves.high);
+}
+
+/// What `to_bf16` gives for `a`, then for `b`.
+TENON_INLINE I32 pack_bf16(F32 a, F32 b) {
+  shorten_nans(a, b);
+  return bits_as<I32>(round_to_bf16(a, b));
+}
+
+// Widening and narrowing bf16 needs no shuffle if two vectors take the even and the odd elements of one register.
+
+/// Vector `v` of the block at `from`, whose vectors hold even and odd elements in turn.
+TENON_INLINE F32 load_of_pairs(const BFloat16* from, int v) {
+  U32 pairs;
+  __builtin_memcpy(&pairs, from + v / 2 * 2 * lanes, sizeof pairs);
+  return bits_as<F32>(v % 2 == 0 ? pairs << 16 : pairs & 0xffff0000);
+}
+
+/// The low half of a NaN must be zero, as it is for any that comes from bf16 or from arithmetic.
+TENON_INLINE I32 pack_bf16_pairs(F32 even, F32 odd) {
+  const U32 low = (bits_as<U32>(even) & 0xffff) | bits_as<U32>(odd) << 16;
+  const U32 high = bits_as<U32>(even) >> 16 | (bits_as<U32>(odd) & 0xffff0000);
+  return bits_as<I32>(round_halves(bits_as<Words>(low), bits_as<Words>(high)));
 }
 
 TENON_INLINE I32 pack_f16(F32 a, F32 b) {

@@ -78,10 +78,10 @@ TENON_INLINE void multiply_add(F32& sum, F32 a, F32 b) { asm("fmla %0.4s, %1.4s,
 TENON_INLINE F32 at_most(F32 x, F32 limit) { return vminq_f32(x, limit); }
 TENON_INLINE bool any_nan(F32 a, F32 b) { return __builtin_isnan(vmaxvq_f32(vmaxq_f32(a, b))); }
 
-TENON_INLINE Halves split_halves(F32 a, F32 b) {
+TENON_INLINE Words round_to_bf16(F32 a, F32 b) {
   const auto first = bits_as<uint16x8_t>(a);
   const auto second = bits_as<uint16x8_t>(b);
-  return {vuzp1q_u16(first, second), vuzp2q_u16(first, second)};
+  return round_halves(vuzp1q_u16(first, second), vuzp2q_u16(first, second));
 }
 
 template <class T>

@@ -12,7 +12,7 @@
 //   fma(a, b, c)            a * b + c, rounded once where the hardware can
 //   at_most(x, limit)       the lesser, or NaN where x is
 //   any_nan(a, b)           whether either has a NaN in any lane
-//   split_halves(a, b)      see Halves
+//   round_to_bf16(a, b)     round_halves of the lanes of a, then of b
 //   pack_bytes<T>(x)        four I32 into one register of 8-bit lanes, in order, saturating
 //   stream_raw(to, bits)    an aligned store past the caches; other threads see it after finish_streaming()
 //   multiply_add(sum, a, b) sum = fma(a, b, sum), pinned to registers: g++ otherwise shuffles a full tile of sums

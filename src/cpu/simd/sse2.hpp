@@ -81,13 +81,13 @@ TENON_INLINE F32 at_most(F32 x, F32 limit) { return _mm_min_ps(limit, x); }
 TENON_INLINE bool any_nan(F32 a, F32 b) { return _mm_movemask_ps(_mm_cmpunord_ps(a, b)) != 0; }
 
 // Sign-extended halves pass through the saturating pack unchanged.
-TENON_INLINE Halves split_halves(F32 a, F32 b) {
+TENON_INLINE Words round_to_bf16(F32 a, F32 b) {
   const auto first = bits_as<__m128i>(a);
   const auto second = bits_as<__m128i>(b);
   const auto high_halves = [](__m128i x, __m128i y) {
     return bits_as<Words>(_mm_packs_epi32(_mm_srai_epi32(x, 16), _mm_srai_epi32(y, 16)));
   };
-  return {high_halves(_mm_slli_epi32(first, 16), _mm_slli_epi32(second, 16)), high_halves(first, second)};
+  return round_halves(high_halves(_mm_slli_epi32(first, 16), _mm_slli_epi32(second, 16)), high_halves(first, second));
 }
 
 template <class T>

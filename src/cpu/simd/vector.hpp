@@ -52,11 +52,8 @@ using I64 = int64_t __attribute__((vector_size(sizeof(I32))));
 /// A register full of 16-bit lanes.
 using Words = uint16_t __attribute__((vector_size(sizeof(I32))));
 
-/// The lanes of two 32-bit vectors, in order, each cut in two.
-struct Halves {
-  Words low;
-  Words high;
-};
+/// The nearest bf16 to each float, given the halves of its bits. Ties go to even. A NaN's low half must be zero.
+TENON_INLINE Words round_halves(Words low, Words high) { return (low | (high & 1)) > 0x8000 ? high + 1 : high; }
 
 /// The extent of an access to all lanes. Its counterpart `Part`, for the first few, is each instruction set's own.
 struct Whole {
