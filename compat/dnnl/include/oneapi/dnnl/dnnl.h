@@ -24,6 +24,7 @@ extern "C" {
 #include "oneapi/dnnl/c/primitives.h"
 #include "oneapi/dnnl/c/rearrange.h"
 #include "oneapi/dnnl/c/reduction.h"
+#include "oneapi/dnnl/c/rnn.h"
 #include "oneapi/dnnl/c/runtime.h"
 #include "oneapi/dnnl/c/softmax.h"
 
