@@ -26,6 +26,8 @@ FORMS = [
     f"[1d|3d] [auto] {INT8}",
     f"ip fwd|bwd_d|bwd_w TYPE any|plain MBxICxOC [nobias] [gelu|requantize] {INT8}",
     f"matmul TYPE A B {INT8}",
+    "lstm|gru|lbr_gru|rnn infer|fwd|bwd TYPE any|plain LAYERSxSTEPSxMBxICxHIDDEN "
+    f"[bidirectional] [projection] {INT8}",
     "prelu fwd|bwd TYPE LAYOUT DIMS ALPHA_DIMS",
     "gelu|gelu_tanh|relu|sigmoid|swish|tanh fwd|bwd TYPE LAYOUT DIMS",
     "add|mul fwd TYPE LAYOUT DIMS OPERAND_DIMS",
@@ -80,4 +82,6 @@ def mistake(case: str) -> str | None:
     if not reason and words[0] in ("conv", "deconv"):
         groups, *channels = map(int, words[4].split("x")[1:4])
         reason = "GROUPS should divide IC and OC" if any(count % groups for count in channels) else None
+    if not reason and "projection" in words and words[0] != "lstm":
+        reason = "only an LSTM has a projection"
     return reason and f"in '{case}', {reason}. Expected:\n  {form}"

@@ -42,13 +42,21 @@ class Client {
  private:
   void load(const Words& words) {
     static const std::map<std::string, Workload (*)(const Words&)> families = {
-        {"add", binary},        {"mul", binary},         {"sum", sum},           {"gelu", eltwise},
-        {"gelu_tanh", eltwise}, {"relu", eltwise},       {"sigmoid", eltwise},   {"swish", eltwise},
-        {"tanh", eltwise},      {"bnorm", norm},         {"lnorm", norm},        {"ip", inner_product},
-        {"matmul", matmul},     {"prelu", prelu},        {"reduce", reduce},     {"lrn", lrn},
-        {"concat", concat},     {"shuffle", shuffle},    {"reorder", reorder},   {"maxpool", pooling},
-        {"avgpool", pooling},   {"nearest", resampling}, {"linear", resampling}, {"softmax", softmax},
-        {"conv", convolution},  {"deconv", convolution}};
+        {"add", binary},        {"mul", binary},
+        {"sum", sum},           {"gelu", eltwise},
+        {"gelu_tanh", eltwise}, {"relu", eltwise},
+        {"sigmoid", eltwise},   {"swish", eltwise},
+        {"tanh", eltwise},      {"bnorm", norm},
+        {"lnorm", norm},        {"ip", inner_product},
+        {"matmul", matmul},     {"prelu", prelu},
+        {"reduce", reduce},     {"lrn", lrn},
+        {"concat", concat},     {"shuffle", shuffle},
+        {"reorder", reorder},   {"maxpool", pooling},
+        {"avgpool", pooling},   {"nearest", resampling},
+        {"linear", resampling}, {"softmax", softmax},
+        {"conv", convolution},  {"deconv", convolution},
+        {"lstm", rnn},          {"gru", rnn},
+        {"lbr_gru", rnn},       {"rnn", rnn}};
     work_ = nullptr;
     try {
       workload_ = families.at(words.at(0))(words);
@@ -70,7 +78,12 @@ class Client {
 
   void time(double budget) const {
     constexpr std::size_t least_runs = 3;
-    work_();
+    // A call this long gains nothing from warming up, so the first one counts, and may be the only one.
+    constexpr double long_call = 0.05;
+    if (const double first = seconds_for(work_); first > std::max(long_call, budget)) {
+      std::cout << first;
+      return;
+    }
     std::vector<double> times;
     for (double spent = 0; spent < budget || times.size() < least_runs; spent += times.back()) {
       times.push_back(seconds_for(work_));

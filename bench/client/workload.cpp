@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 #include <map>
-
 #include <random>
 #include <sstream>
 
@@ -32,8 +32,12 @@ memory wrap(std::vector<float>& values, const memory& like) {
   return {memory::desc(dims_of(like.get_desc()), Type::f32, memory::dims()), engine(), values.data()};
 }
 
-void transfer(memory from, memory to) {
-  dnnl::reorder(from, to).execute(stream(), from, to);
+memory::desc desc_of(const Operation& operation, int argument) {
+  return operation.pd.query_md(dnnl::query::exec_arg_md, argument);
+}
+
+void transfer(memory from, memory to, const dnnl::primitive_attr& attr = {}) {
+  dnnl::reorder(from, to, attr).execute(stream(), from, to);
   stream().wait();
 }
 
@@ -97,32 +101,42 @@ int64_t broadcast_position(int64_t position, const memory::dims& whole, const me
 }
 
 Bound::Bound(const Workload& workload, int int8_bits) : operation_(workload.create(0)) {
-  const auto desc_of = [&](int id) { return operation_.pd.query_md(dnnl::query::exec_arg_md, id); };
   Values inputs;
-  for (const int id : workload.inputs) {
-    const memory::desc desc = desc_of(id);
-    inputs[id] = random_values(desc, id, int8_bits);
-    arguments_[id] = memory(desc, engine());
-    transfer(wrap(inputs[id], arguments_[id]), arguments_[id]);
+  const auto input = [&](const Operation& reader, int id) {
+    const memory::desc desc = desc_of(reader, id);
+    if (!inputs.contains(id)) {
+      inputs[id] = random_values(desc, id, int8_bits);
+      if (workload.adjust) workload.adjust(id, inputs[id]);
+    }
+    memory filled(desc, engine());
+    transfer(wrap(inputs[id], filled), filled, is_int8(type_of(desc)) ? workload.quantisation : dnnl::primitive_attr());
+    return filled;
+  };
+  const auto output = [&](int id) { return arguments_[id] = memory(desc_of(operation_, id), engine()); };
+
+  for (const int id : workload.inputs) arguments_[id] = input(operation_, id);
+  for (const int id : workload.outputs) {
+    const memory result = output(id);
+    if (workload.accumulates) std::memset(result.get_data_handle(), 0, result.get_desc().get_size());
   }
-  for (const int id : workload.outputs) arguments_[id] = memory(desc_of(id), engine());
   if (const memory::desc workspace = operation_.pd.workspace_desc(); workspace.get_size() > 0)
     arguments_[DNNL_ARG_WORKSPACE] = memory(workspace, engine());
   if (workload.forward && arguments_.contains(DNNL_ARG_WORKSPACE)) {
     const Operation forward = workload.forward();
-    const memory src(forward.pd.src_desc(), engine());
-    inputs[DNNL_ARG_SRC] = random_values(src.get_desc(), DNNL_ARG_SRC, int8_bits);
-    transfer(wrap(inputs[DNNL_ARG_SRC], src), src);
-    forward.primitive.execute(stream(), {{DNNL_ARG_SRC, src},
-                                         {DNNL_ARG_DST, memory(forward.pd.dst_desc(), engine())},
-                                         {DNNL_ARG_WORKSPACE, arguments_.at(DNNL_ARG_WORKSPACE)}});
+    std::unordered_map<int, memory> arguments = {{DNNL_ARG_SRC, input(forward, DNNL_ARG_SRC)},
+                                                 {DNNL_ARG_DST, memory(forward.pd.dst_desc(), engine())},
+                                                 {DNNL_ARG_WORKSPACE, arguments_.at(DNNL_ARG_WORKSPACE)}};
+    for (const int id : workload.inputs)
+      if (!arguments.contains(id) && desc_of(forward, id).get_size() > 0) arguments[id] = input(forward, id);
+    for (const int id : workload.forward_outputs) arguments[id] = output(id);
+    forward.primitive.execute(stream(), arguments);
   }
   run();
 
   constexpr int samples = 48;
   std::mt19937_64 random;
   for (const int id : workload.outputs) {
-    const memory::desc desc = desc_of(id);
+    const memory::desc desc = desc_of(operation_, id);
     std::vector<float> values(count_of(desc));
     transfer(arguments_[id], wrap(values, arguments_[id]));
     double worst = 0;
@@ -134,7 +148,7 @@ Bound::Bound(const Workload& workload, int int8_bits) : operation_(workload.crea
       worst = std::isnan(error) ? INFINITY : std::max(worst, error);
       largest = std::max(largest, std::abs(expected));
     }
-    right_ = right_ && worst <= largest * (type_of(desc) == Type::f32 ? 1e-3 : 1e-2);
+    right_ = right_ && worst <= largest * std::max(workload.tolerance, type_of(desc) == Type::f32 ? 1e-3 : 1e-2);
   }
 }
 

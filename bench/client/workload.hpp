@@ -49,8 +49,18 @@ struct Workload {
   /// Zero where memory is the limit.
   double multiply_adds = 0;
   memory::data_type multiplied = memory::data_type::f32;
-  /// For a backward pass that reads a workspace: what runs once, on a random src, to write it.
+  /// For a backward pass that reads a workspace: what runs once to write it, on a src and the inputs that it shares.
   std::function<Operation()> forward = {};
+  /// The other outputs of `forward` that the backward pass reads.
+  std::vector<int> forward_outputs = {};
+  /// Changes an input's random values before they are used.
+  std::function<void(int argument, std::vector<float>& values)> adjust = {};
+  /// For the reorders that make 8-bit inputs of those values.
+  dnnl::primitive_attr quantisation = {};
+  /// The error allowed, as a share of the largest value, where that is more than an output's type explains.
+  double tolerance = 0;
+  /// Whether the operation adds to its outputs, which then start as 0.
+  bool accumulates = false;
 };
 
 Workload binary(const Words& words);
@@ -66,6 +76,7 @@ Workload norm(const Words& words);
 Workload prelu(const Words& words);
 Workload reduce(const Words& words);
 Workload reorder(const Words& words);
+Workload rnn(const Words& words);
 Workload shuffle(const Words& words);
 Workload resampling(const Words& words);
 Workload softmax(const Words& words);

@@ -43,6 +43,7 @@ class Bench(unittest.TestCase):
             "ip forward f32 any 1x2x3": "Expected:\n  ip fwd|bwd_d|bwd_w TYPE",
             "prelu fwd f32 nchw 2x3": "ALPHA_DIMS (up to 5 sizes, as in 8x64x56x56) is missing",
             "conv fwd f32 any 8x3x64x64x56x3x1x1": "GROUPS should divide IC and OC",
+            "gru infer f32 any 1x5x2x8x8 projection": "only an LSTM has a projection",
             "maxpool fwd f32 nchw 4": "should be NxCxSPATIAL_DIMS",
             "matmul f32 2x3 3x4 / matmul f32 2x3 3": "'3' should be B",
             "convolve fwd": "starts with one of: add",
