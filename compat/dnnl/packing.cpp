@@ -5,12 +5,12 @@
 namespace tenon::onednn {
 namespace {
 
-std::optional<Layout> pack(Desc& weights, const Dims& order, Device device) {
+std::optional<Layout> pack(Desc& weights, const Dims& order, Device device, int stacked) {
   if (has_runtime_values(weights)) return std::nullopt;
-  const auto column_axis = static_cast<int>(order[0]);
+  const auto column_axis = static_cast<int>(order[stacked]);
   auto inner_axis = static_cast<int>(order[order.size() - 1]);
   int64_t depth = 1;
-  for (int i = 1; i < order.size(); ++i) {
+  for (int i = stacked + 1; i < order.size(); ++i) {
     depth *= weights.dims[order[i]];
     if (weights.dims[order[i]] > 1) inner_axis = static_cast<int>(order[i]);
   }
@@ -30,14 +30,14 @@ std::optional<Layout> pack(Desc& weights, const Dims& order, Device device) {
 
 }  // namespace
 
-bool lay_out_packed(Desc& weights, const Dims& order, Device device) {
-  return pack(weights, order, device).has_value();
+bool lay_out_packed(Desc& weights, const Dims& order, Device device, int stacked) {
+  return pack(weights, order, device, stacked).has_value();
 }
 
-std::optional<Layout> packed_layout(const Desc& weights, const Dims& order, Device device) {
+std::optional<Layout> packed_layout(const Desc& weights, const Dims& order, Device device, int stacked) {
   if (is_plain(weights)) return std::nullopt;
   Desc model = weights;
-  const std::optional<Layout> layout = pack(model, order, device);
+  const std::optional<Layout> layout = pack(model, order, device, stacked);
   return has_layout(weights, model) ? layout : std::nullopt;
 }
 

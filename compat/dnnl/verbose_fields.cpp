@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "dnnl/operations/rnn_tensors.hpp"
 #include "dnnl/verbose.hpp"
 #include "dnnl/verbose_parts.hpp"
 
@@ -41,6 +42,8 @@ class Fields {
         return softmax();
       case dnnl_shuffle:
         return shuffle();
+      case dnnl_rnn:
+        return rnn();
       default:
         return from_sources();
     }
@@ -177,6 +180,33 @@ class Fields {
     tensors({{"data", src()}});
     out_ << "axis:" << desc.axis << " group:" << desc.group_size << ',';
     shapes({&src()});
+  }
+
+  void rnn() {
+    using namespace rnn_tensor;
+    constexpr std::pair<const char*, const RnnTensor*> shown[] = {{"src_layer", &src_layer},
+                                                                  {"src_iter", &src_iter},
+                                                                  {"wei_layer", &weights_layer},
+                                                                  {"wei_iter", &weights_iter},
+                                                                  {"wei_peephole", &weights_peephole},
+                                                                  {"wei_proj", &weights_projection},
+                                                                  {"bias", &rnn_tensor::bias},
+                                                                  {"dst_layer", &dst_layer},
+                                                                  {"dst_iter", &dst_iter}};
+    const auto& desc = described<RnnDesc>();
+    for (const auto& [label, one] : shown) {
+      if (one->is_in(desc)) layouts({{label, desc.*one->value}});
+    }
+    for (const auto& [label, one] : shown) {
+      if (one->is_in(desc) && !is_forward(desc.prop_kind))
+        layouts({{detail::text("diff_", label).c_str(), desc.*one->gradient}});
+    }
+    tensors({});
+    const RnnSizes sizes(desc);
+    out_ << "alg:" << dnnl_alg_kind2str(desc.cell_kind) << " direction:" << dnnl_rnn_direction2str(desc.direction)
+         << " activation:" << dnnl_alg_kind2str(desc.activation_kind) << ",l" << sizes.layers << 't' << sizes.steps
+         << "mb" << sizes.batch << "sic" << sizes.state_inputs << "slc" << sizes.inputs << "dhc" << sizes.hidden
+         << "dic" << sizes.outputs;
   }
 
   /// Binary, concat, reduction, reorder and sum.

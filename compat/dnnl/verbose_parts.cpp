@@ -109,6 +109,8 @@ void write_attributes(std::ostream& out, const dnnl_primitive_attr& attr) {
     std::visit([&](const auto& kind) { write_step(out << separator, kind); }, step);
   }
   if (!attr.post_ops.steps.empty()) out << ' ';
+  if (attr.rnn_data_scale != 1 || attr.rnn_data_shift != 0)
+    out << "rnn_data_qparams:" << attr.rnn_data_scale << ':' << attr.rnn_data_shift << ';';
 }
 
 }  // namespace tenon::onednn
