@@ -58,3 +58,10 @@ target_include_directories(dnnl_client_with_their_headers SYSTEM PRIVATE ${ONEDN
 target_include_directories(dnnl_client_with_our_headers PRIVATE ${our_headers})
 add_test(NAME onednn.verbose COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/compare_verbose.py
                                      $<TARGET_FILE:dnnl_client_with_their_headers> $<TARGET_FILE_DIR:tenon_dnnl>)
+
+# It loads both libraries itself.
+file(GLOB differential_sources CONFIGURE_DEPENDS differential/*.cpp)
+add_executable(dnnl_differential ${differential_sources})
+target_include_directories(dnnl_differential SYSTEM PRIVATE ${ONEDNN_INCLUDE_DIR})
+target_link_libraries(dnnl_differential PRIVATE ${CMAKE_DL_LIBS})
+target_precompile_headers(dnnl_differential PRIVATE <algorithm> <functional> <map> <memory> <optional> <sstream> <vector>)

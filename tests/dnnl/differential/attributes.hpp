@@ -1,0 +1,70 @@
+#pragma once
+
+#include "trial.hpp"
+
+namespace differential {
+
+/// An eltwise algorithm with its parameters.
+struct Function {
+  dnnl_alg_kind_t algorithm;
+  float alpha;
+  float beta;
+  bool needs_positive;
+};
+
+/// After a step that rounds, only one that does not magnify an error.
+Function draw_function(Trial& trial);
+dnnl_alg_kind_t draw_binary(Trial& trial);
+/// For the second operand of `algorithm`.
+Values operand_values(dnnl_alg_kind_t algorithm);
+
+/// What a primitive is meant to take. The rest is drawn too, but seldom.
+struct Takes {
+  bool scales = false;
+  bool zero_points = false;
+  bool post_ops = false;
+};
+
+/// Random attributes. Their tensors become inputs of the trial's next run.
+class Attributes {
+ public:
+  /// It starts with a scratchpad mode and an fpmath mode.
+  explicit Attributes(Trial& trial);
+  /// And goes on to scales, zero points and post-ops. `src` has the channels that a zero point may vary along.
+  Attributes(Trial& trial, const Desc& src, const Desc& dst, Takes takes = {});
+
+  dnnl_primitive_attr_t get() const { return attr_.get(); }
+  dnnl_post_ops_t post_ops() const { return post_ops_.get(); }
+
+  void draw_scales(const Dims& dst);
+  void draw_source_scale(int arg);
+  void draw_zero_points(int arg, const Dims& shape);
+  void draw_post_ops(const Dims& dst, Type type);
+  /// Call it after appending to `post_ops()`.
+  void update() const { CALL(primitive_attr_set_post_ops, get(), post_ops()); }
+
+  /// How many post-ops are of `kind`.
+  int count(dnnl_primitive_kind_t kind) const;
+
+  /// Masks are -1 where there are no values. The zero points are those of src, weights and dst.
+  int scales_mask = -1;
+
+  int zero_point_masks[3] = {-1, -1, -1};
+  std::vector<Desc> operands;
+
+ private:
+  /// The values to set: `count` of `choices`, or the stand-in for those that the argument `arg` gives at execution.
+  template <class T>
+  std::vector<T> draw_values(int arg, dnnl_dim_t count, std::initializer_list<T> choices, T stand_in);
+  void draw_sum(Type dst);
+  void draw_eltwise();
+  void draw_operand(const Dims& dst);
+  void draw_prelu(const Dims& dst);
+  int next_arg(int arg) const { return DNNL_ARG_ATTR_MULTIPLE_POST_OP(DNNL(post_ops_len)(post_ops())) | arg; }
+
+  Trial& trial_;
+  std::shared_ptr<dnnl_primitive_attr> attr_;
+  std::shared_ptr<dnnl_post_ops> post_ops_;
+};
+
+}  // namespace differential
