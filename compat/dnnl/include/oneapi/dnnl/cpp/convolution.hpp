@@ -1,10 +1,10 @@
 // Convolution and deconvolution. c/convolution.h has their formulas.
 #pragma once
 
-#include "oneapi/dnnl/cpp/primitive_desc.hpp"
+#include "oneapi/dnnl/cpp/family.hpp"
 
 namespace dnnl {
-namespace detail {
+namespace tenon_detail {
 
 /// The lists that end a constructor's arguments. `dilates` is null where it has none.
 struct convolution_lists {
@@ -12,131 +12,77 @@ struct convolution_lists {
   const memory::dims* dilates;
   const memory::dims& padding_l;
   const memory::dims& padding_r;
-
-  /// Calls a dilated `desc_init`, with the lists for `image` after `leading`.
-  template <class Init, class... Leading>
-  void describe(const memory::desc& image, Init init, Leading... leading) const {
-    const dnnl_dims_t none = {};
-    check_description(init(leading..., per_spatial_axis(strides, image),
-                           dilates != nullptr ? per_spatial_axis(*dilates, image) : none,
-                           per_spatial_axis(padding_l, image), per_spatial_axis(padding_r, image)));
-  }
 };
 
-// The descriptors of each direction, for the kind that `init` describes.
+/// Calls a dilated `desc_init`, with the lists for `image` after `leading`.
+template <class Init, class... Leading>
+void describe_convolution(const convolution_lists& lists, const memory::desc& image, Init init,
+                          dnnl_convolution_desc_t& data, const Leading&... leading) {
+  const dnnl_dims_t none = {};
+  describe(init, data, leading..., per_spatial_axis(lists.strides, image),
+           lists.dilates != nullptr ? per_spatial_axis(*lists.dilates, image) : none,
+           per_spatial_axis(lists.padding_l, image), per_spatial_axis(lists.padding_r, image));
+}
 
-template <decltype(dnnl_dilated_convolution_forward_desc_init)* init>
-struct convolution_forward_desc {
-  dnnl_convolution_desc_t data;
+}  // namespace tenon_detail
 
-  convolution_forward_desc(prop_kind direction, algorithm method, const memory::desc& src, const memory::desc& weights,
-                           const memory::desc& bias, const memory::desc& dst, const memory::dims& strides,
-                           const memory::dims& dilates, const memory::dims& padding_l, const memory::dims& padding_r) {
-    convolution_lists{strides, &dilates, padding_l, padding_r}.describe(src, init, &data, convert_to_c(direction),
-                                                                        convert_to_c(method), &src.data, &weights.data,
-                                                                        &bias.data, &dst.data);
+/// Two constructors that start with `LEADING`, in parentheses: one with `dilates` and one without.
+#define TENON_DNNL_DESCS(LEADING, ...)                                                          \
+  desc(TENON_DNNL_UNWRAP LEADING, const memory::dims& strides, const memory::dims& dilates,     \
+       const memory::dims& padding_l, const memory::dims& padding_r) {                          \
+    tenon_detail::describe_convolution({strides, &dilates, padding_l, padding_r}, __VA_ARGS__); \
+  }                                                                                             \
+  desc(TENON_DNNL_UNWRAP LEADING, const memory::dims& strides, const memory::dims& padding_l,   \
+       const memory::dims& padding_r) {                                                         \
+    tenon_detail::describe_convolution({strides, nullptr, padding_l, padding_r}, __VA_ARGS__);  \
   }
-  convolution_forward_desc(prop_kind direction, algorithm method, const memory::desc& src, const memory::desc& weights,
-                           const memory::desc& bias, const memory::desc& dst, const memory::dims& strides,
-                           const memory::dims& padding_l, const memory::dims& padding_r) {
-    convolution_lists{strides, nullptr, padding_l, padding_r}.describe(src, init, &data, convert_to_c(direction),
-                                                                       convert_to_c(method), &src.data, &weights.data,
-                                                                       &bias.data, &dst.data);
-  }
-  convolution_forward_desc(prop_kind direction, algorithm method, const memory::desc& src, const memory::desc& weights,
-                           const memory::desc& dst, const memory::dims& strides, const memory::dims& dilates,
-                           const memory::dims& padding_l, const memory::dims& padding_r)
-      : convolution_forward_desc(direction, method, src, weights, memory::desc(), dst, strides, dilates, padding_l,
-                                 padding_r) {}
-  convolution_forward_desc(prop_kind direction, algorithm method, const memory::desc& src, const memory::desc& weights,
-                           const memory::desc& dst, const memory::dims& strides, const memory::dims& padding_l,
-                           const memory::dims& padding_r)
-      : convolution_forward_desc(direction, method, src, weights, memory::desc(), dst, strides, padding_l, padding_r) {}
-};
-
-template <decltype(dnnl_dilated_convolution_backward_data_desc_init)* init>
-struct convolution_data_desc {
-  dnnl_convolution_desc_t data;
-
-  convolution_data_desc(algorithm method, const memory::desc& diff_src, const memory::desc& weights,
-                        const memory::desc& diff_dst, const memory::dims& strides, const memory::dims& dilates,
-                        const memory::dims& padding_l, const memory::dims& padding_r) {
-    convolution_lists{strides, &dilates, padding_l, padding_r}.describe(diff_src, init, &data, convert_to_c(method),
-                                                                        &diff_src.data, &weights.data, &diff_dst.data);
-  }
-  convolution_data_desc(algorithm method, const memory::desc& diff_src, const memory::desc& weights,
-                        const memory::desc& diff_dst, const memory::dims& strides, const memory::dims& padding_l,
-                        const memory::dims& padding_r) {
-    convolution_lists{strides, nullptr, padding_l, padding_r}.describe(diff_src, init, &data, convert_to_c(method),
-                                                                       &diff_src.data, &weights.data, &diff_dst.data);
-  }
-};
-
-template <decltype(dnnl_dilated_convolution_backward_weights_desc_init)* init>
-struct convolution_weights_desc {
-  dnnl_convolution_desc_t data;
-
-  convolution_weights_desc(algorithm method, const memory::desc& src, const memory::desc& diff_weights,
-                           const memory::desc& diff_bias, const memory::desc& diff_dst, const memory::dims& strides,
-                           const memory::dims& dilates, const memory::dims& padding_l, const memory::dims& padding_r) {
-    convolution_lists{strides, &dilates, padding_l, padding_r}.describe(
-        src, init, &data, convert_to_c(method), &src.data, &diff_weights.data, &diff_bias.data, &diff_dst.data);
-  }
-  convolution_weights_desc(algorithm method, const memory::desc& src, const memory::desc& diff_weights,
-                           const memory::desc& diff_bias, const memory::desc& diff_dst, const memory::dims& strides,
-                           const memory::dims& padding_l, const memory::dims& padding_r) {
-    convolution_lists{strides, nullptr, padding_l, padding_r}.describe(
-        src, init, &data, convert_to_c(method), &src.data, &diff_weights.data, &diff_bias.data, &diff_dst.data);
-  }
-  convolution_weights_desc(algorithm method, const memory::desc& src, const memory::desc& diff_weights,
-                           const memory::desc& diff_dst, const memory::dims& strides, const memory::dims& dilates,
-                           const memory::dims& padding_l, const memory::dims& padding_r)
-      : convolution_weights_desc(method, src, diff_weights, memory::desc(), diff_dst, strides, dilates, padding_l,
-                                 padding_r) {}
-  convolution_weights_desc(algorithm method, const memory::desc& src, const memory::desc& diff_weights,
-                           const memory::desc& diff_dst, const memory::dims& strides, const memory::dims& padding_l,
-                           const memory::dims& padding_r)
-      : convolution_weights_desc(method, src, diff_weights, memory::desc(), diff_dst, strides, padding_l, padding_r) {}
-};
-
-}  // namespace detail
+#define TENON_DNNL_UNWRAP(...) __VA_ARGS__
 
 /// The three primitives of `name`, which is convolution or deconvolution.
-#define TENON_DNNL_CONVOLUTIONS(name)                                                                                \
-  struct name##_forward : public primitive {                                                                         \
-    struct desc : public detail::convolution_forward_desc<dnnl_dilated_##name##_forward_desc_init> {                 \
-      using convolution_forward_desc::convolution_forward_desc;                                                      \
-    };                                                                                                               \
-    struct primitive_desc : public detail::forward_pd<desc, kind::name> {                                            \
-      using forward_pd::forward_pd;                                                                                  \
-      memory::desc bias_desc() const { return weights_desc(1); }                                                     \
-    };                                                                                                               \
-    TENON_DNNL_PRIMITIVE(name##_forward)                                                                             \
-  };                                                                                                                 \
-  struct name##_backward_data : public primitive {                                                                   \
-    struct desc : public detail::convolution_data_desc<dnnl_dilated_##name##_backward_data_desc_init> {              \
-      using convolution_data_desc::convolution_data_desc;                                                            \
-    };                                                                                                               \
-    struct primitive_desc : public detail::backward_pd<desc, name##_forward, kind::name, prop_kind::backward_data> { \
-      using backward_pd::backward_pd;                                                                                \
-    };                                                                                                               \
-    TENON_DNNL_PRIMITIVE(name##_backward_data)                                                                       \
-  };                                                                                                                 \
-  struct name##_backward_weights : public primitive {                                                                \
-    struct desc : public detail::convolution_weights_desc<dnnl_dilated_##name##_backward_weights_desc_init> {        \
-      using convolution_weights_desc::convolution_weights_desc;                                                      \
-    };                                                                                                               \
-    struct primitive_desc                                                                                            \
-        : public detail::backward_pd<desc, name##_forward, kind::name, prop_kind::backward_weights> {                \
-      using backward_pd::backward_pd;                                                                                \
-      memory::desc diff_bias_desc() const { return diff_weights_desc(1); }                                           \
-    };                                                                                                               \
-    TENON_DNNL_PRIMITIVE(name##_backward_weights)                                                                    \
+#define TENON_DNNL_CONVOLUTIONS(name)                                                                                  \
+  struct name##_forward : public primitive {                                                                           \
+    struct desc {                                                                                                      \
+      dnnl_convolution_desc_t data;                                                                                    \
+      TENON_DNNL_DESCS((prop_kind direction, algorithm method, const memory::desc& src, const memory::desc& weights,   \
+                        const memory::desc& bias, const memory::desc& dst),                                            \
+                       src, dnnl_dilated_##name##_forward_desc_init, data, direction, method, src, weights, bias, dst) \
+      TENON_DNNL_DESCS((prop_kind direction, algorithm method, const memory::desc& src, const memory::desc& weights,   \
+                        const memory::desc& dst),                                                                      \
+                       src, dnnl_dilated_##name##_forward_desc_init, data, direction, method, src, weights, nullptr,   \
+                       dst)                                                                                            \
+    };                                                                                                                 \
+    TENON_DNNL_PRIMITIVE(name##_forward, tenon_bases::with_bias<tenon_bases::forward_pd<desc, kind::name>>)            \
+  };                                                                                                                   \
+  struct name##_backward_data : public primitive {                                                                     \
+    struct desc {                                                                                                      \
+      dnnl_convolution_desc_t data;                                                                                    \
+      TENON_DNNL_DESCS((algorithm method, const memory::desc& diff_src, const memory::desc& weights,                   \
+                        const memory::desc& diff_dst),                                                                 \
+                       diff_src, dnnl_dilated_##name##_backward_data_desc_init, data, method, diff_src, weights,       \
+                       diff_dst)                                                                                       \
+    };                                                                                                                 \
+    TENON_DNNL_PRIMITIVE(name##_backward_data, tenon_bases::backward_pd<desc, name##_forward, kind::name>)             \
+  };                                                                                                                   \
+  struct name##_backward_weights : public primitive {                                                                  \
+    struct desc {                                                                                                      \
+      dnnl_convolution_desc_t data;                                                                                    \
+      TENON_DNNL_DESCS((algorithm method, const memory::desc& src, const memory::desc& diff_weights,                   \
+                        const memory::desc& diff_bias, const memory::desc& diff_dst),                                  \
+                       src, dnnl_dilated_##name##_backward_weights_desc_init, data, method, src, diff_weights,         \
+                       diff_bias, diff_dst)                                                                            \
+      TENON_DNNL_DESCS((algorithm method, const memory::desc& src, const memory::desc& diff_weights,                   \
+                        const memory::desc& diff_dst),                                                                 \
+                       src, dnnl_dilated_##name##_backward_weights_desc_init, data, method, src, diff_weights,         \
+                       nullptr, diff_dst)                                                                              \
+    };                                                                                                                 \
+    TENON_DNNL_PRIMITIVE(name##_backward_weights, tenon_bases::backward_weights_pd<desc, name##_forward, kind::name>)  \
   };
 
 TENON_DNNL_CONVOLUTIONS(convolution)
 TENON_DNNL_CONVOLUTIONS(deconvolution)
 
+#undef TENON_DNNL_DESCS
+#undef TENON_DNNL_UNWRAP
 #undef TENON_DNNL_CONVOLUTIONS
 
 }  // namespace dnnl

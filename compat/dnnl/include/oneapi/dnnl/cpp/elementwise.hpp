@@ -1,7 +1,7 @@
 // Activations, binary operators and sums.
 #pragma once
 
-#include "oneapi/dnnl/cpp/primitive_desc.hpp"
+#include "oneapi/dnnl/cpp/family.hpp"
 
 namespace dnnl {
 
@@ -11,16 +11,11 @@ struct eltwise_forward : public primitive {
     dnnl_eltwise_desc_t data;
 
     desc(prop_kind direction, algorithm formula, const memory::desc& src, float alpha = 0, float beta = 0) {
-      detail::check_description(dnnl_eltwise_forward_desc_init(&data, convert_to_c(direction), convert_to_c(formula),
-                                                               &src.data, alpha, beta));
+      tenon_detail::describe(dnnl_eltwise_forward_desc_init, data, direction, formula, src, alpha, beta);
     }
   };
 
-  struct primitive_desc : public detail::forward_pd<desc, kind::eltwise> {
-    using forward_pd::forward_pd;
-  };
-
-  TENON_DNNL_PRIMITIVE(eltwise_forward)
+  TENON_DNNL_PRIMITIVE(eltwise_forward, tenon_bases::forward_pd<desc, kind::eltwise>)
 };
 
 /// diff_src = diff_dst * formula'(src), computed from dst where the formula's name says so
@@ -29,16 +24,11 @@ struct eltwise_backward : public primitive {
     dnnl_eltwise_desc_t data;
 
     desc(algorithm formula, const memory::desc& diff_data, const memory::desc& saved, float alpha = 0, float beta = 0) {
-      detail::check_description(
-          dnnl_eltwise_backward_desc_init(&data, convert_to_c(formula), &diff_data.data, &saved.data, alpha, beta));
+      tenon_detail::describe(dnnl_eltwise_backward_desc_init, data, formula, diff_data, saved, alpha, beta);
     }
   };
 
-  struct primitive_desc : public detail::backward_pd<desc, eltwise_forward, kind::eltwise, prop_kind::backward_data> {
-    using backward_pd::backward_pd;
-  };
-
-  TENON_DNNL_PRIMITIVE(eltwise_backward)
+  TENON_DNNL_PRIMITIVE(eltwise_backward, tenon_bases::backward_pd<desc, eltwise_forward, kind::eltwise>)
 };
 
 /// dst = src_0 `formula` src_1
@@ -48,18 +38,17 @@ struct binary : public primitive {
 
     desc() = default;
     desc(algorithm formula, const memory::desc& src_0, const memory::desc& src_1, const memory::desc& dst) {
-      detail::check_description(
-          dnnl_binary_desc_init(&data, convert_to_c(formula), &src_0.data, &src_1.data, &dst.data));
+      tenon_detail::describe(dnnl_binary_desc_init, data, formula, src_0, src_1, dst);
     }
   };
 
-  struct primitive_desc : public detail::forward_pd<desc, kind::binary, prop_kind::undef, prop_kind::undef> {
+  struct primitive_desc : public tenon_bases::undirected_pd<desc, kind::binary> {
     using forward_pd::forward_pd;
     memory::desc src0_desc() const { return src_desc(0); }
     memory::desc src1_desc() const { return src_desc(1); }
   };
 
-  TENON_DNNL_PRIMITIVE(binary)
+  TENON_DNNL_CONSTRUCTORS(binary)
 };
 
 /// dst = the sum of scales[i] * sources[i]
@@ -83,14 +72,12 @@ struct sum : public primitive {
                 const std::vector<memory::desc>& sources, const engine& on, const primitive_attr& attr) {
       const int count = static_cast<int>(sources.size());
       validate_container_size(scales, "a sum needs one scale for each source", count, count);
-      std::vector<dnnl_memory_desc_t> list(sources.size());
-      for (size_t i = 0; i < list.size(); ++i) list[i] = sources[i].data;
-      reset(detail::create("creating a sum failed", dnnl_sum_primitive_desc_create, dst, count, scales.data(),
-                           list.data(), attr.get(), on.get()));
+      reset(tenon_detail::create("creating a sum failed", dnnl_sum_primitive_desc_create, dst, count, scales.data(),
+                                 convert_to_c(sources).data(), attr.get(), on.get()));
     }
   };
 
-  TENON_DNNL_PRIMITIVE(sum)
+  TENON_DNNL_CONSTRUCTORS(sum)
 };
 
 }  // namespace dnnl

@@ -39,7 +39,7 @@ struct error : public std::exception {
   const char* message;
 };
 
-namespace detail {
+namespace tenon_detail {
 
 // The reason lives in a subclass, so that `error` keeps the layout that code built with oneDNN's header expects.
 struct explained_error : public error {
@@ -78,12 +78,7 @@ Result read(dnnl_status_t (*function)(Object, Result*), Argument object) {
   return result;
 }
 
-template <class T, dnnl_status_t (*destroy)(T)>
-struct destroyed_by {
-  static dnnl_status_t destructor(T object) { return destroy(object); }
-};
-
-}  // namespace detail
+}  // namespace tenon_detail
 
 template <class T>
 void validate_container_size(const T& container, const char* message, int min_size = 1, int max_size = -1) {
@@ -94,9 +89,11 @@ void validate_container_size(const T& container, const char* message, int min_si
 template <class T>
 struct handle_traits {};
 
-#define TENON_DNNL_HANDLE_TRAITS(name) \
-  template <>                          \
-  struct handle_traits<dnnl_##name##_t> : detail::destroyed_by<dnnl_##name##_t, dnnl_##name##_destroy> {}
+#define TENON_DNNL_HANDLE_TRAITS(name)                                                                \
+  template <>                                                                                         \
+  struct handle_traits<dnnl_##name##_t> {                                                             \
+    static dnnl_status_t destructor(dnnl_##name##_t object) { return dnnl_##name##_destroy(object); } \
+  }
 
 TENON_DNNL_HANDLE_TRAITS(engine);
 TENON_DNNL_HANDLE_TRAITS(stream);

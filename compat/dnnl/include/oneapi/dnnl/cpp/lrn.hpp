@@ -1,6 +1,6 @@
 #pragma once
 
-#include "oneapi/dnnl/cpp/primitive_desc.hpp"
+#include "oneapi/dnnl/cpp/family.hpp"
 
 namespace dnnl {
 
@@ -11,16 +11,11 @@ struct lrn_forward : public primitive {
 
     desc(prop_kind direction, algorithm window, const memory::desc& src, memory::dim local_size, float alpha,
          float beta, float k = 1.0F) {
-      detail::check_description(dnnl_lrn_forward_desc_init(&data, convert_to_c(direction), convert_to_c(window),
-                                                           &src.data, local_size, alpha, beta, k));
+      tenon_detail::describe(dnnl_lrn_forward_desc_init, data, direction, window, src, local_size, alpha, beta, k);
     }
   };
 
-  struct primitive_desc : public detail::forward_pd<desc, kind::lrn> {
-    using forward_pd::forward_pd;
-  };
-
-  TENON_DNNL_PRIMITIVE(lrn_forward)
+  TENON_DNNL_PRIMITIVE(lrn_forward, tenon_bases::forward_pd<desc, kind::lrn>)
 };
 
 /// diff_src, from src and diff_dst
@@ -30,16 +25,11 @@ struct lrn_backward : public primitive {
 
     desc(algorithm window, const memory::desc& src, const memory::desc& diff_data, memory::dim local_size, float alpha,
          float beta, float k = 1.0F) {
-      detail::check_description(dnnl_lrn_backward_desc_init(&data, convert_to_c(window), &diff_data.data, &src.data,
-                                                            local_size, alpha, beta, k));
+      tenon_detail::describe(dnnl_lrn_backward_desc_init, data, window, diff_data, src, local_size, alpha, beta, k);
     }
   };
 
-  struct primitive_desc : public detail::backward_pd<desc, lrn_forward, kind::lrn, prop_kind::backward_data> {
-    using backward_pd::backward_pd;
-  };
-
-  TENON_DNNL_PRIMITIVE(lrn_backward)
+  TENON_DNNL_PRIMITIVE(lrn_backward, tenon_bases::backward_pd<desc, lrn_forward, kind::lrn>)
 };
 
 }  // namespace dnnl

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "oneapi/dnnl/cpp/primitive_desc.hpp"
+#include "oneapi/dnnl/cpp/family.hpp"
 
 namespace dnnl {
 
@@ -10,18 +10,13 @@ struct matmul : public primitive {
     dnnl_matmul_desc_t data;
 
     desc(const memory::desc& src, const memory::desc& weights, const memory::desc& bias, const memory::desc& dst) {
-      detail::check_description(dnnl_matmul_desc_init(&data, &src.data, &weights.data, &bias.data, &dst.data));
+      tenon_detail::describe(dnnl_matmul_desc_init, data, src, weights, bias, dst);
     }
     desc(const memory::desc& src, const memory::desc& weights, const memory::desc& dst)
         : desc(src, weights, memory::desc(), dst) {}
   };
 
-  struct primitive_desc : public detail::forward_pd<desc, kind::matmul, prop_kind::undef, prop_kind::undef> {
-    using forward_pd::forward_pd;
-    memory::desc bias_desc() const { return weights_desc(1); }
-  };
-
-  TENON_DNNL_PRIMITIVE(matmul)
+  TENON_DNNL_PRIMITIVE(matmul, tenon_bases::with_bias<tenon_bases::undirected_pd<desc, kind::matmul>>)
 };
 
 // The functions of c/gemm.h.

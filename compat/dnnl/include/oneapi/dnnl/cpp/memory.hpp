@@ -42,7 +42,7 @@ struct memory : public handle<dnnl_memory_t> {
 
     desc(const memory::dims& sizes, memory::data_type type, format_tag tag, bool allow_empty = false) : data() {
       validate_dims(sizes);
-      detail::check(
+      tenon_detail::check(
           dnnl_memory_desc_init_by_tag(&data, rank_of(sizes), sizes.data(), convert_to_c(type), convert_to_c(tag)),
           "describing memory by a tag failed", allow_empty);
     }
@@ -51,33 +51,33 @@ struct memory : public handle<dnnl_memory_t> {
         : data() {
       validate_dims(sizes);
       if (!strides.empty()) validate_dims(strides, rank_of(sizes));
-      detail::check(dnnl_memory_desc_init_by_strides(&data, rank_of(sizes), sizes.data(), convert_to_c(type),
-                                                     strides.empty() ? nullptr : strides.data()),
-                    "describing memory by strides failed", allow_empty);
+      tenon_detail::check(dnnl_memory_desc_init_by_strides(&data, rank_of(sizes), sizes.data(), convert_to_c(type),
+                                                           strides.empty() ? nullptr : strides.data()),
+                          "describing memory by strides failed", allow_empty);
     }
 
     desc submemory_desc(const memory::dims& sizes, const memory::dims& offsets, bool allow_empty = false) const {
       validate_dims(sizes, data.ndims);
       validate_dims(offsets, data.ndims);
       desc part;
-      detail::check(dnnl_memory_desc_init_submemory(&part.data, &data, sizes.data(), offsets.data()),
-                    "describing a sub-memory failed", allow_empty);
+      tenon_detail::check(dnnl_memory_desc_init_submemory(&part.data, &data, sizes.data(), offsets.data()),
+                          "describing a sub-memory failed", allow_empty);
       return part;
     }
 
     desc reshape(const memory::dims& sizes, bool allow_empty = false) const {
       validate_dims(sizes, is_zero() ? 0 : 1);
       desc reshaped;
-      detail::check(dnnl_memory_desc_reshape(&reshaped.data, &data, rank_of(sizes), sizes.data()), "reshaping failed",
-                    allow_empty);
+      tenon_detail::check(dnnl_memory_desc_reshape(&reshaped.data, &data, rank_of(sizes), sizes.data()),
+                          "reshaping failed", allow_empty);
       return reshaped;
     }
 
     desc permute_axes(const std::vector<int>& permutation, bool allow_empty = false) const {
       validate_dims(permutation, data.ndims);
       desc permuted;
-      detail::check(dnnl_memory_desc_permute_axes(&permuted.data, &data, permutation.data()), "permuting axes failed",
-                    allow_empty);
+      tenon_detail::check(dnnl_memory_desc_permute_axes(&permuted.data, &data, permutation.data()),
+                          "permuting axes failed", allow_empty);
       return permuted;
     }
 
@@ -97,23 +97,26 @@ struct memory : public handle<dnnl_memory_t> {
   using handle::handle;
   memory() = default;
   memory(const desc& layout, const engine& on, void* buffer)
-      : handle(detail::create("creating a memory object failed", dnnl_memory_create, &layout.data, on.get(), buffer)) {}
+      : handle(tenon_detail::create("creating a memory object failed", dnnl_memory_create, &layout.data, on.get(),
+                                    buffer)) {}
   memory(const desc& layout, const engine& on) : memory(layout, on, DNNL_MEMORY_ALLOCATE) {}
 
-  desc get_desc() const { return *detail::read(dnnl_memory_get_memory_desc, get()); }
-  engine get_engine() const { return engine(detail::read(dnnl_memory_get_engine, get()), true); }
-  void* get_data_handle() const { return detail::read(dnnl_memory_get_data_handle, get()); }
+  desc get_desc() const { return *tenon_detail::read(dnnl_memory_get_memory_desc, get()); }
+  engine get_engine() const { return engine(tenon_detail::read(dnnl_memory_get_engine, get()), true); }
+  void* get_data_handle() const { return tenon_detail::read(dnnl_memory_get_data_handle, get()); }
 
   void set_data_handle(void* buffer, const stream& order) const {
-    detail::check(dnnl_memory_set_data_handle_v2(get(), buffer, order.get(true)), "setting a data handle failed");
+    tenon_detail::check(dnnl_memory_set_data_handle_v2(get(), buffer, order.get(true)), "setting a data handle failed");
   }
   void set_data_handle(void* buffer) const { set_data_handle(buffer, stream()); }
 
   template <class T = void>
   T* map_data() const {
-    return static_cast<T*>(detail::read(dnnl_memory_map_data, get()));
+    return static_cast<T*>(tenon_detail::read(dnnl_memory_map_data, get()));
   }
-  void unmap_data(void* mapped) const { detail::check(dnnl_memory_unmap_data(get(), mapped), "unmapping failed"); }
+  void unmap_data(void* mapped) const {
+    tenon_detail::check(dnnl_memory_unmap_data(get(), mapped), "unmapping failed");
+  }
 };
 
 #define TENON_DNNL_COMPARE_WITH_C(Scoped, Plain)                                     \
@@ -132,5 +135,29 @@ inline std::vector<dnnl_memory_desc_t> convert_to_c(const std::vector<memory::de
   for (size_t i = 0; i < descs.size(); ++i) c_descs[i] = descs[i].data;
   return c_descs;
 }
+
+namespace tenon_detail {
+
+// An argument as the C API takes it.
+
+template <class T>
+const T& to_c(const T& value) {
+  return value;
+}
+inline const dnnl_memory_desc_t* to_c(const memory::desc& desc) { return &desc.data; }
+inline dnnl_data_type_t to_c(memory::data_type type) { return memory::convert_to_c(type); }
+inline dnnl_prop_kind_t to_c(prop_kind direction) { return convert_to_c(direction); }
+inline dnnl_alg_kind_t to_c(algorithm formula) { return convert_to_c(formula); }
+inline dnnl_rnn_direction_t to_c(rnn_direction direction) { return convert_to_c(direction); }
+inline unsigned to_c(rnn_flags flags) { return static_cast<unsigned>(flags); }
+inline unsigned to_c(normalization_flags flags) { return static_cast<unsigned>(flags); }
+
+/// Calls a C function, and throws `text` if it fails.
+template <class Function, class... Arguments>
+void call(const char* text, Function function, const Arguments&... arguments) {
+  check(function(to_c(arguments)...), text);
+}
+
+}  // namespace tenon_detail
 
 }  // namespace dnnl

@@ -1,10 +1,10 @@
 // dst = (src - mean) / sqrt(variance + epsilon) * scale + shift
 #pragma once
 
-#include "oneapi/dnnl/cpp/primitive_desc.hpp"
+#include "oneapi/dnnl/cpp/family.hpp"
 
 namespace dnnl {
-namespace detail {
+namespace tenon_bases {
 
 /// Adds the statistics, which are inputs or outputs, to a primitive descriptor.
 template <class Base>
@@ -26,9 +26,9 @@ using forward_normalization_pd = normalization_pd<forward_pd<Desc, kind>>;
 
 template <class Desc, class Forward, primitive::kind kind>
 using backward_normalization_pd =
-    normalization_pd<backward_pd<Desc, Forward, kind, prop_kind::backward, prop_kind::backward_data>>;
+    normalization_pd<backward_pd<Desc, Forward, kind, prop_kind::backward_data, prop_kind::backward>>;
 
-}  // namespace detail
+}  // namespace tenon_bases
 
 /// Over all axes but axis 1.
 struct batch_normalization_forward : public primitive {
@@ -36,16 +36,12 @@ struct batch_normalization_forward : public primitive {
     dnnl_batch_normalization_desc_t data;
 
     desc(prop_kind direction, const memory::desc& src, float epsilon, normalization_flags flags) {
-      detail::check_description(dnnl_batch_normalization_forward_desc_init(&data, convert_to_c(direction), &src.data,
-                                                                           epsilon, convert_to_c(flags)));
+      tenon_detail::describe(dnnl_batch_normalization_forward_desc_init, data, direction, src, epsilon, flags);
     }
   };
 
-  struct primitive_desc : public detail::forward_normalization_pd<desc, kind::batch_normalization> {
-    using normalization_pd::normalization_pd;
-  };
-
-  TENON_DNNL_PRIMITIVE(batch_normalization_forward)
+  TENON_DNNL_PRIMITIVE(batch_normalization_forward,
+                       tenon_bases::forward_normalization_pd<desc, kind::batch_normalization>)
 };
 
 struct batch_normalization_backward : public primitive {
@@ -54,17 +50,14 @@ struct batch_normalization_backward : public primitive {
 
     desc(prop_kind direction, const memory::desc& diff_data, const memory::desc& src, float epsilon,
          normalization_flags flags) {
-      detail::check_description(dnnl_batch_normalization_backward_desc_init(
-          &data, convert_to_c(direction), &diff_data.data, &src.data, epsilon, convert_to_c(flags)));
+      tenon_detail::describe(dnnl_batch_normalization_backward_desc_init, data, direction, diff_data, src, epsilon,
+                             flags);
     }
   };
 
-  struct primitive_desc
-      : public detail::backward_normalization_pd<desc, batch_normalization_forward, kind::batch_normalization> {
-    using normalization_pd::normalization_pd;
-  };
-
-  TENON_DNNL_PRIMITIVE(batch_normalization_backward)
+  TENON_DNNL_PRIMITIVE(
+      batch_normalization_backward,
+      tenon_bases::backward_normalization_pd<desc, batch_normalization_forward, kind::batch_normalization>)
 };
 
 /// Over the last axis.
@@ -74,20 +67,15 @@ struct layer_normalization_forward : public primitive {
 
     desc(prop_kind direction, const memory::desc& src, const memory::desc& stat, float epsilon,
          normalization_flags flags) {
-      detail::check_description(dnnl_layer_normalization_forward_desc_init(&data, convert_to_c(direction), &src.data,
-                                                                           &stat.data, epsilon, convert_to_c(flags)));
+      tenon_detail::describe(dnnl_layer_normalization_forward_desc_init, data, direction, src, stat, epsilon, flags);
     }
     desc(prop_kind direction, const memory::desc& src, float epsilon, normalization_flags flags) {
-      detail::check_description(dnnl_layer_normalization_forward_desc_init(&data, convert_to_c(direction), &src.data,
-                                                                           nullptr, epsilon, convert_to_c(flags)));
+      tenon_detail::describe(dnnl_layer_normalization_forward_desc_init, data, direction, src, nullptr, epsilon, flags);
     }
   };
 
-  struct primitive_desc : public detail::forward_normalization_pd<desc, kind::layer_normalization> {
-    using normalization_pd::normalization_pd;
-  };
-
-  TENON_DNNL_PRIMITIVE(layer_normalization_forward)
+  TENON_DNNL_PRIMITIVE(layer_normalization_forward,
+                       tenon_bases::forward_normalization_pd<desc, kind::layer_normalization>)
 };
 
 struct layer_normalization_backward : public primitive {
@@ -96,22 +84,19 @@ struct layer_normalization_backward : public primitive {
 
     desc(prop_kind direction, const memory::desc& diff_data, const memory::desc& src, const memory::desc& stat,
          float epsilon, normalization_flags flags) {
-      detail::check_description(dnnl_layer_normalization_backward_desc_init(
-          &data, convert_to_c(direction), &diff_data.data, &src.data, &stat.data, epsilon, convert_to_c(flags)));
+      tenon_detail::describe(dnnl_layer_normalization_backward_desc_init, data, direction, diff_data, src, stat,
+                             epsilon, flags);
     }
     desc(prop_kind direction, const memory::desc& diff_data, const memory::desc& src, float epsilon,
          normalization_flags flags) {
-      detail::check_description(dnnl_layer_normalization_backward_desc_init(
-          &data, convert_to_c(direction), &diff_data.data, &src.data, nullptr, epsilon, convert_to_c(flags)));
+      tenon_detail::describe(dnnl_layer_normalization_backward_desc_init, data, direction, diff_data, src, nullptr,
+                             epsilon, flags);
     }
   };
 
-  struct primitive_desc
-      : public detail::backward_normalization_pd<desc, layer_normalization_forward, kind::layer_normalization> {
-    using normalization_pd::normalization_pd;
-  };
-
-  TENON_DNNL_PRIMITIVE(layer_normalization_backward)
+  TENON_DNNL_PRIMITIVE(
+      layer_normalization_backward,
+      tenon_bases::backward_normalization_pd<desc, layer_normalization_forward, kind::layer_normalization>)
 };
 
 }  // namespace dnnl

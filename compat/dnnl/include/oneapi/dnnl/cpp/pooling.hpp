@@ -1,6 +1,6 @@
 #pragma once
 
-#include "oneapi/dnnl/cpp/primitive_desc.hpp"
+#include "oneapi/dnnl/cpp/family.hpp"
 
 namespace dnnl {
 
@@ -12,18 +12,13 @@ struct pooling_forward : public primitive {
     desc(prop_kind direction, algorithm formula, const memory::desc& src, const memory::desc& dst,
          const memory::dims& strides, const memory::dims& kernel, const memory::dims& padding_l,
          const memory::dims& padding_r) {
-      const auto list = [&](const memory::dims& values) { return detail::per_spatial_axis(values, src); };
-      detail::check_description(dnnl_pooling_forward_desc_init(&data, convert_to_c(direction), convert_to_c(formula),
-                                                               &src.data, &dst.data, list(strides), list(kernel),
-                                                               list(padding_l), list(padding_r)));
+      const auto list = [&](const memory::dims& values) { return tenon_detail::per_spatial_axis(values, src); };
+      tenon_detail::describe(dnnl_pooling_forward_desc_init, data, direction, formula, src, dst, list(strides),
+                             list(kernel), list(padding_l), list(padding_r));
     }
   };
 
-  struct primitive_desc : public detail::forward_pd<desc, kind::pooling> {
-    using forward_pd::forward_pd;
-  };
-
-  TENON_DNNL_PRIMITIVE(pooling_forward)
+  TENON_DNNL_PRIMITIVE(pooling_forward, tenon_bases::forward_pd<desc, kind::pooling>)
 };
 
 /// diff_src, from diff_dst and for a maximum the workspace
@@ -33,18 +28,13 @@ struct pooling_backward : public primitive {
 
     desc(algorithm formula, const memory::desc& diff_src, const memory::desc& diff_dst, const memory::dims& strides,
          const memory::dims& kernel, const memory::dims& padding_l, const memory::dims& padding_r) {
-      const auto list = [&](const memory::dims& values) { return detail::per_spatial_axis(values, diff_src); };
-      detail::check_description(dnnl_pooling_backward_desc_init(&data, convert_to_c(formula), &diff_src.data,
-                                                                &diff_dst.data, list(strides), list(kernel),
-                                                                list(padding_l), list(padding_r)));
+      const auto list = [&](const memory::dims& values) { return tenon_detail::per_spatial_axis(values, diff_src); };
+      tenon_detail::describe(dnnl_pooling_backward_desc_init, data, formula, diff_src, diff_dst, list(strides),
+                             list(kernel), list(padding_l), list(padding_r));
     }
   };
 
-  struct primitive_desc : public detail::backward_pd<desc, pooling_forward, kind::pooling, prop_kind::backward_data> {
-    using backward_pd::backward_pd;
-  };
-
-  TENON_DNNL_PRIMITIVE(pooling_backward)
+  TENON_DNNL_PRIMITIVE(pooling_backward, tenon_bases::backward_pd<desc, pooling_forward, kind::pooling>)
 };
 
 /// `pooling_forward`, with `dilation` positions left out between taps
@@ -55,18 +45,13 @@ struct pooling_v2_forward : public primitive {
     desc(prop_kind direction, algorithm formula, const memory::desc& src, const memory::desc& dst,
          const memory::dims& strides, const memory::dims& kernel, const memory::dims& dilation,
          const memory::dims& padding_l, const memory::dims& padding_r) {
-      const auto list = [&](const memory::dims& values) { return detail::per_spatial_axis(values, src); };
-      detail::check_description(dnnl_pooling_v2_forward_desc_init(&data, convert_to_c(direction), convert_to_c(formula),
-                                                                  &src.data, &dst.data, list(strides), list(kernel),
-                                                                  list(dilation), list(padding_l), list(padding_r)));
+      const auto list = [&](const memory::dims& values) { return tenon_detail::per_spatial_axis(values, src); };
+      tenon_detail::describe(dnnl_pooling_v2_forward_desc_init, data, direction, formula, src, dst, list(strides),
+                             list(kernel), list(dilation), list(padding_l), list(padding_r));
     }
   };
 
-  struct primitive_desc : public detail::forward_pd<desc, kind::pooling_v2> {
-    using forward_pd::forward_pd;
-  };
-
-  TENON_DNNL_PRIMITIVE(pooling_v2_forward)
+  TENON_DNNL_PRIMITIVE(pooling_v2_forward, tenon_bases::forward_pd<desc, kind::pooling_v2>)
 };
 
 struct pooling_v2_backward : public primitive {
@@ -76,19 +61,13 @@ struct pooling_v2_backward : public primitive {
     desc(algorithm formula, const memory::desc& diff_src, const memory::desc& diff_dst, const memory::dims& strides,
          const memory::dims& kernel, const memory::dims& dilation, const memory::dims& padding_l,
          const memory::dims& padding_r) {
-      const auto list = [&](const memory::dims& values) { return detail::per_spatial_axis(values, diff_src); };
-      detail::check_description(dnnl_pooling_v2_backward_desc_init(&data, convert_to_c(formula), &diff_src.data,
-                                                                   &diff_dst.data, list(strides), list(kernel),
-                                                                   list(dilation), list(padding_l), list(padding_r)));
+      const auto list = [&](const memory::dims& values) { return tenon_detail::per_spatial_axis(values, diff_src); };
+      tenon_detail::describe(dnnl_pooling_v2_backward_desc_init, data, formula, diff_src, diff_dst, list(strides),
+                             list(kernel), list(dilation), list(padding_l), list(padding_r));
     }
   };
 
-  struct primitive_desc
-      : public detail::backward_pd<desc, pooling_v2_forward, kind::pooling_v2, prop_kind::backward_data> {
-    using backward_pd::backward_pd;
-  };
-
-  TENON_DNNL_PRIMITIVE(pooling_v2_backward)
+  TENON_DNNL_PRIMITIVE(pooling_v2_backward, tenon_bases::backward_pd<desc, pooling_v2_forward, kind::pooling_v2>)
 };
 
 /// dst = src, stretched to dst's size. Where there is no dst, `factors` give that size.
@@ -97,24 +76,18 @@ struct resampling_forward : public primitive {
     dnnl_resampling_desc_t data;
 
     desc(prop_kind direction, algorithm formula, const memory::desc& src, const memory::desc& dst) {
-      detail::check_description(dnnl_resampling_forward_desc_init(&data, convert_to_c(direction), convert_to_c(formula),
-                                                                  nullptr, &src.data, &dst.data));
+      tenon_detail::describe(dnnl_resampling_forward_desc_init, data, direction, formula, nullptr, src, dst);
     }
     desc(prop_kind direction, algorithm formula, const std::vector<float>& factors, const memory::desc& src) {
-      detail::check_description(dnnl_resampling_forward_desc_init(&data, convert_to_c(direction), convert_to_c(formula),
-                                                                  detail::per_spatial_axis(factors, src), &src.data,
-                                                                  nullptr));
+      tenon_detail::describe(dnnl_resampling_forward_desc_init, data, direction, formula,
+                             tenon_detail::per_spatial_axis(factors, src), src, nullptr);
     }
     desc(prop_kind direction, algorithm formula, const std::vector<float>& /*factors*/, const memory::desc& src,
          const memory::desc& dst)
         : desc(direction, formula, src, dst) {}
   };
 
-  struct primitive_desc : public detail::forward_pd<desc, kind::resampling> {
-    using forward_pd::forward_pd;
-  };
-
-  TENON_DNNL_PRIMITIVE(resampling_forward)
+  TENON_DNNL_PRIMITIVE(resampling_forward, tenon_bases::forward_pd<desc, kind::resampling>)
 };
 
 struct resampling_backward : public primitive {
@@ -122,20 +95,14 @@ struct resampling_backward : public primitive {
     dnnl_resampling_desc_t data;
 
     desc(algorithm formula, const memory::desc& diff_src, const memory::desc& diff_dst) {
-      detail::check_description(
-          dnnl_resampling_backward_desc_init(&data, convert_to_c(formula), nullptr, &diff_src.data, &diff_dst.data));
+      tenon_detail::describe(dnnl_resampling_backward_desc_init, data, formula, nullptr, diff_src, diff_dst);
     }
     desc(algorithm formula, const std::vector<float>& /*factors*/, const memory::desc& diff_src,
          const memory::desc& diff_dst)
         : desc(formula, diff_src, diff_dst) {}
   };
 
-  struct primitive_desc
-      : public detail::backward_pd<desc, resampling_forward, kind::resampling, prop_kind::backward_data> {
-    using backward_pd::backward_pd;
-  };
-
-  TENON_DNNL_PRIMITIVE(resampling_backward)
+  TENON_DNNL_PRIMITIVE(resampling_backward, tenon_bases::backward_pd<desc, resampling_forward, kind::resampling>)
 };
 
 }  // namespace dnnl

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "oneapi/dnnl/cpp/primitive_desc.hpp"
+#include "oneapi/dnnl/cpp/family.hpp"
 
 namespace dnnl {
 
@@ -10,15 +10,11 @@ struct prelu_forward : public primitive {
     dnnl_prelu_desc_t data;
 
     desc(prop_kind direction, const memory::desc& src, const memory::desc& weights) {
-      detail::check_description(dnnl_prelu_forward_desc_init(&data, convert_to_c(direction), &src.data, &weights.data));
+      tenon_detail::describe(dnnl_prelu_forward_desc_init, data, direction, src, weights);
     }
   };
 
-  struct primitive_desc : public detail::forward_pd<desc, kind::prelu> {
-    using forward_pd::forward_pd;
-  };
-
-  TENON_DNNL_PRIMITIVE(prelu_forward)
+  TENON_DNNL_PRIMITIVE(prelu_forward, tenon_bases::forward_pd<desc, kind::prelu>)
 };
 
 /// diff_src and diff_weights together, from src, weights and diff_dst
@@ -28,16 +24,11 @@ struct prelu_backward : public primitive {
 
     desc(const memory::desc& src, const memory::desc& weights, const memory::desc& diff_data,
          const memory::desc& diff_weights) {
-      detail::check_description(
-          dnnl_prelu_backward_desc_init(&data, &src.data, &weights.data, &diff_data.data, &diff_weights.data));
+      tenon_detail::describe(dnnl_prelu_backward_desc_init, data, src, weights, diff_data, diff_weights);
     }
   };
 
-  struct primitive_desc : public detail::backward_pd<desc, prelu_forward, kind::prelu, prop_kind::backward> {
-    using backward_pd::backward_pd;
-  };
-
-  TENON_DNNL_PRIMITIVE(prelu_backward)
+  TENON_DNNL_PRIMITIVE(prelu_backward, tenon_bases::backward_pd<desc, prelu_forward, kind::prelu, prop_kind::backward>)
 };
 
 }  // namespace dnnl

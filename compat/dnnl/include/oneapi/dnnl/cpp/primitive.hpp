@@ -15,26 +15,26 @@ struct primitive : public handle<dnnl_primitive_t> {
   using handle::handle;
   primitive() = default;
   primitive(const_dnnl_primitive_desc_t pd)
-      : handle(detail::create("creating a primitive failed", dnnl_primitive_create, pd)) {}
+      : handle(tenon_detail::create("creating a primitive failed", dnnl_primitive_create, pd)) {}
   primitive(const_dnnl_primitive_desc_t pd, const std::vector<uint8_t>& blob)
-      : handle(detail::create("loading a primitive failed", dnnl_primitive_create_from_cache_blob, pd, blob.size(),
-                              blob.data())) {}
+      : handle(tenon_detail::create("loading a primitive failed", dnnl_primitive_create_from_cache_blob, pd,
+                                    blob.size(), blob.data())) {}
   inline primitive(const primitive_desc& pd);
   inline primitive(const primitive_desc& pd, const std::vector<uint8_t>& blob);
 
   const_dnnl_primitive_desc_t get_primitive_desc() const {
-    return detail::read(dnnl_primitive_get_primitive_desc, get());
+    return tenon_detail::read(dnnl_primitive_get_primitive_desc, get());
   }
 
   kind get_kind() const {
-    return static_cast<kind>(detail::ask<dnnl_primitive_kind_t>(get_primitive_desc(), dnnl_query_primitive_kind));
+    return static_cast<kind>(tenon_detail::ask<dnnl_primitive_kind_t>(get_primitive_desc(), dnnl_query_primitive_kind));
   }
 
   std::vector<uint8_t> get_cache_blob() const {
     size_t size = 0;
-    detail::check(dnnl_primitive_get_cache_blob(get(), &size, nullptr), "saving a primitive failed");
+    tenon_detail::check(dnnl_primitive_get_cache_blob(get(), &size, nullptr), "saving a primitive failed");
     std::vector<uint8_t> blob(size);
-    detail::check(dnnl_primitive_get_cache_blob(get(), &size, blob.data()), "saving a primitive failed");
+    tenon_detail::check(dnnl_primitive_get_cache_blob(get(), &size, blob.data()), "saving a primitive failed");
     return blob;
   }
 
@@ -42,8 +42,8 @@ struct primitive : public handle<dnnl_primitive_t> {
     std::vector<dnnl_exec_arg_t> list(arguments.size());
     dnnl_exec_arg_t* next = list.data();
     for (const auto& argument : arguments) *next++ = {argument.first, argument.second.get(true)};
-    detail::check(dnnl_primitive_execute(get(), order.get(), static_cast<int>(list.size()), list.data()),
-                  "executing a primitive failed");
+    tenon_detail::check(dnnl_primitive_execute(get(), order.get(), static_cast<int>(list.size()), list.data()),
+                        "executing a primitive failed");
   }
 };
 

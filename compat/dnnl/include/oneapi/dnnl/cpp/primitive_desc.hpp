@@ -1,4 +1,4 @@
-// Primitive descriptors, and the templates that each family's classes are made from.
+// What every primitive descriptor can do.
 #pragma once
 
 #include "oneapi/dnnl/cpp/attributes.hpp"
@@ -11,21 +11,21 @@ struct primitive_desc_base : public handle<dnnl_primitive_desc_t> {
 
   engine get_engine() const { return engine::query(*this); }
   engine scratchpad_engine() const {
-    return engine(detail::ask<dnnl_engine_t>(get(), dnnl_query_scratchpad_engine), true);
+    return engine(tenon_detail::ask<dnnl_engine_t>(get(), dnnl_query_scratchpad_engine), true);
   }
-  const char* impl_info_str() const { return detail::ask<const char*>(get(), dnnl_query_impl_info_str); }
+  const char* impl_info_str() const { return tenon_detail::ask<const char*>(get(), dnnl_query_impl_info_str); }
 
   primitive::kind get_kind() const {
-    return static_cast<primitive::kind>(detail::ask<dnnl_primitive_kind_t>(get(), dnnl_query_primitive_kind));
+    return static_cast<primitive::kind>(tenon_detail::ask<dnnl_primitive_kind_t>(get(), dnnl_query_primitive_kind));
   }
 
   primitive_attr get_primitive_attr() const {
-    return detail::create("copying attributes failed", dnnl_primitive_attr_clone,
-                          detail::read(dnnl_primitive_desc_get_attr, get()));
+    return tenon_detail::create("copying attributes failed", dnnl_primitive_attr_clone,
+                                tenon_detail::read(dnnl_primitive_desc_get_attr, get()));
   }
 
   std::vector<uint8_t> get_cache_blob_id() const {
-    const auto* first = detail::ask<const uint8_t*>(get(), dnnl_query_cache_blob_id);
+    const auto* first = tenon_detail::ask<const uint8_t*>(get(), dnnl_query_cache_blob_id);
     return std::vector<uint8_t>(first, first + query_s64(query::cache_blob_id_size_s64));
   }
 
@@ -64,8 +64,9 @@ struct primitive_desc_base : public handle<dnnl_primitive_desc_t> {
   using base = primitive_desc_base;
 
   /// Copies `pd`, which must be null, or of this kind and in one of these directions.
-  primitive_desc_base(dnnl_primitive_desc_t pd, primitive::kind kind, prop_kind direction = prop_kind::undef,
-                      prop_kind other_direction = prop_kind::undef) {
+  primitive_desc_base(dnnl_primitive_desc_t pd, primitive::kind kind, prop_kind direction = prop_kind::undef)
+      : primitive_desc_base(pd, kind, direction, direction) {}
+  primitive_desc_base(dnnl_primitive_desc_t pd, primitive::kind kind, prop_kind direction, prop_kind other_direction) {
     if (pd == nullptr) return;
     reset_with_clone(pd);
     dnnl_prop_kind_t c_direction = dnnl_prop_kind_undef;
@@ -77,7 +78,7 @@ struct primitive_desc_base : public handle<dnnl_primitive_desc_t> {
   }
 
   void reset_with_clone(const_dnnl_primitive_desc_t pd) {
-    reset(detail::create("copying a primitive descriptor failed", dnnl_primitive_desc_clone, pd));
+    reset(tenon_detail::create("copying a primitive descriptor failed", dnnl_primitive_desc_clone, pd));
   }
 };
 
@@ -89,9 +90,9 @@ struct primitive_desc : public primitive_desc_base {
   primitive_desc(const_dnnl_op_desc_t operation, const primitive_attr* attr, const engine& on,
                  const_dnnl_primitive_desc_t hint, bool allow_empty = false) {
     dnnl_primitive_desc_iterator_t iterator = nullptr;
-    detail::check(dnnl_primitive_desc_iterator_create(&iterator, operation, attr != nullptr ? attr->get() : nullptr,
-                                                      on.get(), hint),
-                  "creating a primitive descriptor failed", allow_empty);
+    tenon_detail::check(dnnl_primitive_desc_iterator_create(&iterator, operation,
+                                                            attr != nullptr ? attr->get() : nullptr, on.get(), hint),
+                        "creating a primitive descriptor failed", allow_empty);
     iterator_.reset(iterator);
     reset(dnnl_primitive_desc_iterator_fetch(iterator));
   }
@@ -111,46 +112,4 @@ struct primitive_desc : public primitive_desc_base {
 inline primitive::primitive(const primitive_desc& pd) : primitive(pd.get()) {}
 inline primitive::primitive(const primitive_desc& pd, const std::vector<uint8_t>& blob) : primitive(pd.get(), blob) {}
 
-namespace detail {
-
-inline void check_description(dnnl_status_t code) { check(code, "describing an operation failed"); }
-
-/// The values of `list`, which must have one for each spatial axis of `image`.
-template <class T>
-const T* per_spatial_axis(const std::vector<T>& list, const memory::desc& image) {
-  memory::validate_dims(list, image.data.ndims - 2);
-  return list.data();
-}
-
-template <class Desc, primitive::kind kind, prop_kind direction = prop_kind::forward_training,
-          prop_kind other_direction = prop_kind::forward_inference>
-struct forward_pd : public primitive_desc {
-  forward_pd() = default;
-  forward_pd(const Desc& desc, const engine& on, bool allow_empty = false)
-      : primitive_desc(&desc.data, nullptr, on, nullptr, allow_empty) {}
-  forward_pd(const Desc& desc, const primitive_attr& attr, const engine& on, bool allow_empty = false)
-      : primitive_desc(&desc.data, &attr, on, nullptr, allow_empty) {}
-  forward_pd(dnnl_primitive_desc_t pd) : primitive_desc(pd, kind, direction, other_direction) {}
-};
-
-template <class Desc, class Forward, primitive::kind kind, prop_kind direction, prop_kind other_direction = direction>
-struct backward_pd : public primitive_desc {
-  using Hint = typename Forward::primitive_desc;
-
-  backward_pd() = default;
-  backward_pd(const Desc& desc, const engine& on, const Hint& hint, bool allow_empty = false)
-      : primitive_desc(&desc.data, nullptr, on, hint.get(), allow_empty) {}
-  backward_pd(const Desc& desc, const primitive_attr& attr, const engine& on, const Hint& hint,
-              bool allow_empty = false)
-      : primitive_desc(&desc.data, &attr, on, hint.get(), allow_empty) {}
-  backward_pd(dnnl_primitive_desc_t pd) : primitive_desc(pd, kind, direction, other_direction) {}
-};
-
-}  // namespace detail
 }  // namespace dnnl
-
-/// The constructors of the primitive `Name`, after its own `primitive_desc`.
-#define TENON_DNNL_PRIMITIVE(Name)                        \
-  Name() = default;                                       \
-  Name(const primitive_desc& pd) : primitive(pd.get()) {} \
-  Name(const primitive_desc& pd, const std::vector<uint8_t>& blob) : primitive(pd.get(), blob) {}

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "oneapi/dnnl/cpp/primitive_desc.hpp"
+#include "oneapi/dnnl/cpp/family.hpp"
 
 namespace dnnl {
 
@@ -23,14 +23,13 @@ struct concat : public primitive {
    private:
     void create(const dnnl_memory_desc_t* dst, int axis, const std::vector<memory::desc>& sources, const engine& on,
                 const primitive_attr& attr) {
-      std::vector<dnnl_memory_desc_t> plain(sources.size());
-      for (size_t i = 0; i < sources.size(); ++i) plain[i] = sources[i].data;
-      reset(detail::create("creating a concatenation failed", dnnl_concat_primitive_desc_create, dst,
-                           static_cast<int>(plain.size()), axis, plain.data(), attr.get(), on.get()));
+      reset(tenon_detail::create("creating a concatenation failed", dnnl_concat_primitive_desc_create, dst,
+                                 static_cast<int>(sources.size()), axis, convert_to_c(sources).data(), attr.get(),
+                                 on.get()));
     }
   };
 
-  TENON_DNNL_PRIMITIVE(concat)
+  TENON_DNNL_CONSTRUCTORS(concat)
 };
 
 /// dst = src, with an axis read as a matrix with rows of group_size, and transposed
@@ -39,8 +38,7 @@ struct shuffle_forward : public primitive {
     dnnl_shuffle_desc_t data;
 
     desc(prop_kind direction, const memory::desc& src, int axis, int group_size) {
-      detail::check_description(
-          dnnl_shuffle_forward_desc_init(&data, convert_to_c(direction), &src.data, axis, group_size));
+      tenon_detail::describe(dnnl_shuffle_forward_desc_init, data, direction, src, axis, group_size);
     }
   };
 
@@ -53,7 +51,7 @@ struct shuffle_forward : public primitive {
         : dnnl::primitive_desc(pd, kind::shuffle, prop_kind::forward_training, prop_kind::forward_inference) {}
   };
 
-  TENON_DNNL_PRIMITIVE(shuffle_forward)
+  TENON_DNNL_CONSTRUCTORS(shuffle_forward)
 };
 
 /// diff_src = diff_dst, with the shuffle undone
@@ -62,7 +60,7 @@ struct shuffle_backward : public primitive {
     dnnl_shuffle_desc_t data;
 
     desc(const memory::desc& diff_data, int axis, int group_size) {
-      detail::check_description(dnnl_shuffle_backward_desc_init(&data, &diff_data.data, axis, group_size));
+      tenon_detail::describe(dnnl_shuffle_backward_desc_init, data, diff_data, axis, group_size);
     }
   };
 
@@ -71,11 +69,10 @@ struct shuffle_backward : public primitive {
     primitive_desc(const desc& operation, const engine& on, const shuffle_forward::primitive_desc& hint,
                    const primitive_attr& attr = primitive_attr(), bool allow_empty = false)
         : dnnl::primitive_desc(&operation.data, &attr, on, hint.get(), allow_empty) {}
-    primitive_desc(dnnl_primitive_desc_t pd)
-        : dnnl::primitive_desc(pd, kind::shuffle, prop_kind::backward_data, prop_kind::backward_data) {}
+    primitive_desc(dnnl_primitive_desc_t pd) : dnnl::primitive_desc(pd, kind::shuffle, prop_kind::backward_data) {}
   };
 
-  TENON_DNNL_PRIMITIVE(shuffle_backward)
+  TENON_DNNL_CONSTRUCTORS(shuffle_backward)
 };
 
 }  // namespace dnnl

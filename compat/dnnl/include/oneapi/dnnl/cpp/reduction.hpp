@@ -1,6 +1,6 @@
 #pragma once
 
-#include "oneapi/dnnl/cpp/primitive_desc.hpp"
+#include "oneapi/dnnl/cpp/family.hpp"
 
 namespace dnnl {
 
@@ -11,15 +11,11 @@ struct reduction : public primitive {
 
     desc() = default;
     desc(algorithm formula, const memory::desc& src, const memory::desc& dst, float p, float eps) {
-      detail::check_description(dnnl_reduction_desc_init(&data, convert_to_c(formula), &src.data, &dst.data, p, eps));
+      tenon_detail::describe(dnnl_reduction_desc_init, data, formula, src, dst, p, eps);
     }
   };
 
-  struct primitive_desc : public detail::forward_pd<desc, kind::reduction, prop_kind::undef, prop_kind::undef> {
-    using forward_pd::forward_pd;
-  };
-
-  TENON_DNNL_PRIMITIVE(reduction)
+  TENON_DNNL_PRIMITIVE(reduction, tenon_bases::undirected_pd<desc, kind::reduction>)
 };
 
 }  // namespace dnnl

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "oneapi/dnnl/cpp/primitive_desc.hpp"
+#include "oneapi/dnnl/cpp/family.hpp"
 
 namespace dnnl {
 
@@ -14,7 +14,7 @@ struct reorder : public primitive {
     primitive_desc(const engine& src_engine, const memory::desc& src, const engine& dst_engine, const memory::desc& dst,
                    const primitive_attr& attr = primitive_attr(), bool allow_empty = false) {
       dnnl_primitive_desc_t pd = nullptr;
-      detail::check(
+      tenon_detail::check(
           dnnl_reorder_primitive_desc_create(&pd, &src.data, src_engine.get(), &dst.data, dst_engine.get(), attr.get()),
           "creating a reorder failed", allow_empty);
       reset(pd);
@@ -25,14 +25,14 @@ struct reorder : public primitive {
         : primitive_desc(src.get_engine(), src.get_desc(), dst.get_engine(), dst.get_desc(), attr, allow_empty) {}
 
     engine get_src_engine() const {
-      return engine(detail::ask<dnnl_engine_t>(get(), dnnl_query_reorder_src_engine), true);
+      return engine(tenon_detail::ask<dnnl_engine_t>(get(), dnnl_query_reorder_src_engine), true);
     }
     engine get_dst_engine() const {
-      return engine(detail::ask<dnnl_engine_t>(get(), dnnl_query_reorder_dst_engine), true);
+      return engine(tenon_detail::ask<dnnl_engine_t>(get(), dnnl_query_reorder_dst_engine), true);
     }
   };
 
-  TENON_DNNL_PRIMITIVE(reorder)
+  TENON_DNNL_CONSTRUCTORS(reorder)
   reorder(const memory& src, const memory& dst, const primitive_attr& attr = primitive_attr())
       : reorder(primitive_desc(src, dst, attr)) {}
 

@@ -6,7 +6,7 @@
 
 namespace dnnl {
 
-namespace detail {
+namespace tenon_detail {
 
 template <class Result>
 Result ask(const_dnnl_primitive_desc_t pd, dnnl_query_t what) {
@@ -15,7 +15,7 @@ Result ask(const_dnnl_primitive_desc_t pd, dnnl_query_t what) {
   return result;
 }
 
-}  // namespace detail
+}  // namespace tenon_detail
 
 struct engine : public handle<dnnl_engine_t> {
   enum class kind { any = dnnl_any_engine, cpu = dnnl_cpu, gpu = dnnl_gpu };
@@ -23,17 +23,17 @@ struct engine : public handle<dnnl_engine_t> {
   using handle::handle;
   engine() = default;
   engine(kind which, size_t index)
-      : handle(detail::create("creating an engine failed", dnnl_engine_create, static_cast<dnnl_engine_kind_t>(which),
-                              index)) {}
+      : handle(tenon_detail::create("creating an engine failed", dnnl_engine_create,
+                                    static_cast<dnnl_engine_kind_t>(which), index)) {}
   engine(const handle<dnnl_primitive_desc_t>& pd) : engine(query(pd)) {}
 
   static size_t get_count(kind which) { return dnnl_engine_get_count(static_cast<dnnl_engine_kind_t>(which)); }
 
-  kind get_kind() const { return static_cast<kind>(detail::read(dnnl_engine_get_kind, get())); }
+  kind get_kind() const { return static_cast<kind>(tenon_detail::read(dnnl_engine_get_kind, get())); }
 
   template <class PrimitiveDesc>
   static engine query(const PrimitiveDesc& pd) {
-    return engine(detail::ask<dnnl_engine_t>(pd.get(), dnnl_query_engine), true);
+    return engine(tenon_detail::ask<dnnl_engine_t>(pd.get(), dnnl_query_engine), true);
   }
 };
 
@@ -49,13 +49,13 @@ struct stream : public handle<dnnl_stream_t> {
   using handle::handle;
   stream() = default;
   stream(const engine& on, flags order = flags::default_flags)
-      : handle(detail::create("creating a stream failed", dnnl_stream_create, on.get(), static_cast<unsigned>(order))) {
-  }
+      : handle(tenon_detail::create("creating a stream failed", dnnl_stream_create, on.get(),
+                                    static_cast<unsigned>(order))) {}
 
-  engine get_engine() const { return engine(detail::read(dnnl_stream_get_engine, get()), true); }
+  engine get_engine() const { return engine(tenon_detail::read(dnnl_stream_get_engine, get()), true); }
 
   stream& wait() {
-    detail::check(dnnl_stream_wait(get()), "waiting for a stream failed");
+    tenon_detail::check(dnnl_stream_wait(get()), "waiting for a stream failed");
     return *this;
   }
 };
@@ -66,7 +66,8 @@ using version_t = dnnl_version_t;
 inline const version_t* version() { return dnnl_version(); }
 
 inline fpmath_mode get_default_fpmath_mode() {
-  return static_cast<fpmath_mode>(detail::create("reading the default mode failed", dnnl_get_default_fpmath_mode));
+  return static_cast<fpmath_mode>(
+      tenon_detail::create("reading the default mode failed", dnnl_get_default_fpmath_mode));
 }
 inline status set_default_fpmath_mode(fpmath_mode mode) {
   return static_cast<status>(dnnl_set_default_fpmath_mode(convert_to_c(mode)));
@@ -85,10 +86,10 @@ inline status set_cpu_isa_hints(cpu_isa_hints hints) {
 inline cpu_isa_hints get_cpu_isa_hints() { return static_cast<cpu_isa_hints>(dnnl_get_cpu_isa_hints()); }
 
 inline int get_primitive_cache_capacity() {
-  return detail::create("reading the capacity failed", dnnl_get_primitive_cache_capacity);
+  return tenon_detail::create("reading the capacity failed", dnnl_get_primitive_cache_capacity);
 }
 inline void set_primitive_cache_capacity(int capacity) {
-  detail::check(dnnl_set_primitive_cache_capacity(capacity), "setting the capacity failed");
+  tenon_detail::check(dnnl_set_primitive_cache_capacity(capacity), "setting the capacity failed");
 }
 
 inline status set_jit_dump(int enable) { return static_cast<status>(dnnl_set_jit_dump(enable)); }

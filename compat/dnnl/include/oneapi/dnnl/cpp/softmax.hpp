@@ -1,6 +1,6 @@
 #pragma once
 
-#include "oneapi/dnnl/cpp/primitive_desc.hpp"
+#include "oneapi/dnnl/cpp/family.hpp"
 
 namespace dnnl {
 
@@ -11,15 +11,11 @@ struct softmax_forward : public primitive {
 
     desc() = default;
     desc(prop_kind direction, const memory::desc& src, int axis) {
-      detail::check_description(dnnl_softmax_forward_desc_init(&data, convert_to_c(direction), &src.data, axis));
+      tenon_detail::describe(dnnl_softmax_forward_desc_init, data, direction, src, axis);
     }
   };
 
-  struct primitive_desc : public detail::forward_pd<desc, kind::softmax> {
-    using forward_pd::forward_pd;
-  };
-
-  TENON_DNNL_PRIMITIVE(softmax_forward)
+  TENON_DNNL_PRIMITIVE(softmax_forward, tenon_bases::forward_pd<desc, kind::softmax>)
 };
 
 /// diff_src = dst * (diff_dst - sum(dst * diff_dst))
@@ -29,15 +25,11 @@ struct softmax_backward : public primitive {
 
     desc() = default;
     desc(const memory::desc& diff_data, const memory::desc& dst, int axis) {
-      detail::check_description(dnnl_softmax_backward_desc_init(&data, &diff_data.data, &dst.data, axis));
+      tenon_detail::describe(dnnl_softmax_backward_desc_init, data, diff_data, dst, axis);
     }
   };
 
-  struct primitive_desc : public detail::backward_pd<desc, softmax_forward, kind::softmax, prop_kind::backward_data> {
-    using backward_pd::backward_pd;
-  };
-
-  TENON_DNNL_PRIMITIVE(softmax_backward)
+  TENON_DNNL_PRIMITIVE(softmax_backward, tenon_bases::backward_pd<desc, softmax_forward, kind::softmax>)
 };
 
 /// dst = src - log(sum(exp(src))). Its primitives report the kind `softmax`.
@@ -47,15 +39,11 @@ struct logsoftmax_forward : public primitive {
 
     desc() = default;
     desc(prop_kind direction, const memory::desc& src, int axis) {
-      detail::check_description(dnnl_logsoftmax_forward_desc_init(&data, convert_to_c(direction), &src.data, axis));
+      tenon_detail::describe(dnnl_logsoftmax_forward_desc_init, data, direction, src, axis);
     }
   };
 
-  struct primitive_desc : public detail::forward_pd<desc, kind::softmax> {
-    using forward_pd::forward_pd;
-  };
-
-  TENON_DNNL_PRIMITIVE(logsoftmax_forward)
+  TENON_DNNL_PRIMITIVE(logsoftmax_forward, tenon_bases::forward_pd<desc, kind::softmax>)
 };
 
 /// diff_src = diff_dst - exp(dst) * sum(diff_dst)
@@ -65,16 +53,11 @@ struct logsoftmax_backward : public primitive {
 
     desc() = default;
     desc(const memory::desc& diff_data, const memory::desc& dst, int axis) {
-      detail::check_description(dnnl_logsoftmax_backward_desc_init(&data, &diff_data.data, &dst.data, axis));
+      tenon_detail::describe(dnnl_logsoftmax_backward_desc_init, data, diff_data, dst, axis);
     }
   };
 
-  struct primitive_desc
-      : public detail::backward_pd<desc, logsoftmax_forward, kind::softmax, prop_kind::backward_data> {
-    using backward_pd::backward_pd;
-  };
-
-  TENON_DNNL_PRIMITIVE(logsoftmax_backward)
+  TENON_DNNL_PRIMITIVE(logsoftmax_backward, tenon_bases::backward_pd<desc, logsoftmax_forward, kind::softmax>)
 };
 
 /// Softmax or its logarithm, with a type and a layout for each tensor
@@ -84,16 +67,11 @@ struct softmax_v2_forward : public primitive {
 
     desc() = default;
     desc(prop_kind direction, algorithm formula, const memory::desc& src, const memory::desc& dst, int axis) {
-      detail::check_description(dnnl_softmax_v2_forward_desc_init(&data, convert_to_c(direction), convert_to_c(formula),
-                                                                  &src.data, &dst.data, axis));
+      tenon_detail::describe(dnnl_softmax_v2_forward_desc_init, data, direction, formula, src, dst, axis);
     }
   };
 
-  struct primitive_desc : public detail::forward_pd<desc, kind::softmax_v2> {
-    using forward_pd::forward_pd;
-  };
-
-  TENON_DNNL_PRIMITIVE(softmax_v2_forward)
+  TENON_DNNL_PRIMITIVE(softmax_v2_forward, tenon_bases::forward_pd<desc, kind::softmax_v2>)
 };
 
 /// diff_src from dst and diff_dst
@@ -104,17 +82,11 @@ struct softmax_v2_backward : public primitive {
     desc() = default;
     desc(algorithm formula, const memory::desc& diff_src, const memory::desc& diff_dst, const memory::desc& dst,
          int axis) {
-      detail::check_description(dnnl_softmax_v2_backward_desc_init(&data, convert_to_c(formula), &diff_src.data,
-                                                                   &diff_dst.data, &dst.data, axis));
+      tenon_detail::describe(dnnl_softmax_v2_backward_desc_init, data, formula, diff_src, diff_dst, dst, axis);
     }
   };
 
-  struct primitive_desc
-      : public detail::backward_pd<desc, softmax_v2_forward, kind::softmax_v2, prop_kind::backward_data> {
-    using backward_pd::backward_pd;
-  };
-
-  TENON_DNNL_PRIMITIVE(softmax_v2_backward)
+  TENON_DNNL_PRIMITIVE(softmax_v2_backward, tenon_bases::backward_pd<desc, softmax_v2_forward, kind::softmax_v2>)
 };
 
 }  // namespace dnnl
