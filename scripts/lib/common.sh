@@ -38,6 +38,7 @@ need_torch() { need python3-torch python3-torchvision libopenblas0-openmp; }
 need_compiler() { need g++ cmake ninja-build libcli11-dev; }
 need_test_tools() {
   need g++ cmake ninja-build libcli11-dev libgtest-dev librapidcheck-dev libboost-context-dev libdnnl-dev python3
+  need clang-14  # Reads oneDNN's headers, for the test that ours lack nothing.
   need_python_package
   python_with pytest==9.2.0 hypothesis==6.178.0 ml_dtypes
 }

@@ -37,20 +37,9 @@ def cpp_facts():
         indent, name, body = found.groups()
         owner = re.findall(r"^struct (\w+) :", text[: found.start()], re.M)[-1] + "::" if indent else ""
         yield from (f"dnnl::{owner}{name}::{entry}" for entry in re.findall(r"(?:^|,)\s*(\w+)", body))
-    for name in (
-        "error",
-        "engine",
-        "memory",
-        "memory::desc",
-        "primitive",
-        "primitive_desc",
-        "prelu_backward::desc",
-        "convolution_forward::desc",
-        "deconvolution_backward_weights::primitive_desc",
-        "matmul::desc",
-        "matmul::primitive_desc",
-    ):
+    for name, body in re.findall(r"^struct (\w+) :(.*?)^\};", text, re.S | re.M):
         yield f"sizeof(dnnl::{name})"
+        yield from (f"sizeof(dnnl::{name}::{inner})" for inner in re.findall(r"^    struct (\w+)", body, re.M))
 
 
 def evaluate(facts, include):
