@@ -1,5 +1,7 @@
 # Tests that nothing of oneDNN's API is missing. They need ONEDNN_INCLUDE_DIR and ONEDNN_LIBRARY.
 set(here ${CMAKE_CURRENT_LIST_DIR})
+add_test(NAME onednn.symbols COMMAND python3 ${here}/compare_symbols.py
+                                     ${ONEDNN_INCLUDE_DIR} ${CMAKE_NM} $<TARGET_FILE:tenon_dnnl>)
 if(TENON_SANITIZE)
   return()
 endif()
