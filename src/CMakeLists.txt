@@ -1,6 +1,6 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
-file(GLOB engine_sources CONFIGURE_DEPENDS core/*.cpp ops/*.cpp cpu/*.cpp cpu/convolution/*.cpp)
+file(GLOB engine_sources CONFIGURE_DEPENDS core/*.cpp ops/*.cpp cpu/*.cpp cpu/convolution/*.cpp cpu/rnn/*.cpp)
 add_library(tenon SHARED ${engine_sources})
 add_library(tenon::tenon ALIAS tenon)
 target_include_directories(tenon

@@ -50,7 +50,8 @@ template <class AnyView>
 struct RnnParameters {
   /// W: [gates, hidden, inputs]. Without it the layer's input is `hidden` wide, and is added to every gate.
   std::optional<AnyView> input = {};
-  /// R: [gates, hidden, outputs]. Only a gradient may be absent.
+  /// R: [gates, hidden, outputs]. Only a gradient may be absent. For a single step of a plain cell or an LSTM, without
+  /// `lengths`, its last axis may have any size, and the initial h is then as wide.
   std::optional<AnyView> recurrent = {};
   /// [gates, hidden]
   std::optional<AnyView> bias = {};
@@ -104,9 +105,8 @@ struct RnnBackwardWeightsOptions {
 /// The shape of `y`: that of `x`, with a width of `outputs`, or twice that for `both_concat`. The weights need no data.
 TENON_API Dims rnn_shape(const Rnn& network, const Dims& x, std::span<const RnnWeights> weights);
 
-/// The number of f32 elements in a workspace. `batch` matters only if `x` is packed. The weights need no data.
-TENON_API std::int64_t rnn_workspace_size(const Rnn& network, const Dims& x, std::span<const RnnWeights> weights,
-                                          std::int64_t batch = 0);
+/// The number of f32 elements in a workspace. The weights need no data.
+TENON_API std::int64_t rnn_workspace_size(const Rnn& network, const Dims& x, std::span<const RnnWeights> weights);
 
 /// y = the last layer's h at every step
 TENON_API void rnn(const Rnn& network, ConstView x, std::span<const RnnWeights> weights, View y,

@@ -16,6 +16,7 @@
 #include "tenon/rearrange.hpp"
 #include "tenon/reduce.hpp"
 #include "tenon/resample.hpp"
+#include "tenon/rnn.hpp"
 #include "tenon/runtime.hpp"
 #include "tenon/softmax.hpp"
 #include "tenon/tensor.hpp"

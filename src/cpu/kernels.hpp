@@ -16,6 +16,7 @@ struct PairKernels;
 struct PixelSumKernels;
 struct PreluKernels;
 struct ReduceKernels;
+struct RnnKernels;
 struct SoftmaxKernels;
 struct RowNormKernels;
 struct TileKernels;
@@ -38,6 +39,7 @@ struct Kernels {
   const PixelSumKernels& pixel_sums;
   const PreluKernels& prelu;
   const ReduceKernels& reduce;
+  const RnnKernels& rnn;
   const SoftmaxKernels& softmax;
   const RowNormKernels& row_norm;
   const TileKernels& tile;

@@ -15,6 +15,7 @@ extern const PairKernels pair_kernels;
 extern const PixelSumKernels pixel_sum_kernels;
 extern const PreluKernels prelu_kernels;
 extern const ReduceKernels reduce_kernels;
+extern const RnnKernels rnn_kernels;
 extern const SoftmaxKernels softmax_kernels;
 extern const RowNormKernels row_norm_kernels;
 extern const TileKernels tile_kernels;
@@ -36,6 +37,7 @@ extern constinit const Kernels table{
     .pixel_sums = pixel_sum_kernels,
     .prelu = prelu_kernels,
     .reduce = reduce_kernels,
+    .rnn = rnn_kernels,
     .softmax = softmax_kernels,
     .row_norm = row_norm_kernels,
     .tile = tile_kernels,
