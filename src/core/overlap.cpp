@@ -80,7 +80,7 @@ ByteSpan span_of(const Layout& layout) {
   return span;
 }
 
-bool overlaps_itself(const Layout& layout) {
+bool detail::overlaps_itself(const Layout& layout) {
   if (layout.count() <= 1) return false;
   struct Axis {
     int64_t stride;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tenon/view.hpp"
+#include "tenon/detail/overlap.hpp"
 
 namespace tenon {
 
@@ -14,8 +14,7 @@ ByteSpan span_of(const Layout& layout);
 // Both answers are exact, so interleaved views such as x[:, ::2] and x[:, 1::2] are told apart. The question is hard in
 // general, though: strides so tangled that a bounded search cannot settle it count as overlapping.
 
-/// Whether two elements of `layout` have one address.
-bool overlaps_itself(const Layout& layout);
+using detail::overlaps_itself;
 
 /// Whether `a` and `b` have a byte in common.
 bool overlap(const ConstView& a, const ConstView& b);
