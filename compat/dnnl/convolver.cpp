@@ -69,11 +69,18 @@ Convolver::Convolver(ConvolutionDesc& desc)
     geometry_.padding_after.push_back(desc.padding[1][axis]);
   }
   if (outputs_axis_ == 1) geometry_.groups = tensors_.weights->dims[0];
+  // The engine has no gradients of integers, but this one is the forward pass of the other kind, on the same weights.
+  if (direction_ == Pass::backward_data && is_integer(tensors_.dst->data_type)) {
+    direction_ = Pass::forward;
+    transposed_ = !transposed_;
+    std::swap(roles_.src, roles_.dst);
+    std::swap(tensors_.src, tensors_.dst);
+  }
 }
 
 // The engine has the inputs of a transposed convolution's weights before their outputs.
 Layout Convolver::as_engine_has(const Layout& weights) const {
-  if (!transposed_ || weights.rank() < outputs_axis_ + 2) return weights;
+  if (desc_.primitive_kind != dnnl_deconvolution || weights.rank() < outputs_axis_ + 2) return weights;
   Dims shape = weights.shape();
   Dims strides = weights.strides();
   std::swap(shape[outputs_axis_], shape[outputs_axis_ + 1]);
@@ -91,7 +98,9 @@ void Convolver::with_outlines(ConvolutionOptions& options, std::optional<Type> t
   try {
     use(Pass{direction_, transposed_, src, weights, dst, geometry_, options});
   } catch (const Error& error) {
-    if (!transposed_ || std::string_view(error.what()).find("weights is ") == std::string_view::npos) throw;
+    if (desc_.primitive_kind != dnnl_deconvolution ||
+        std::string_view(error.what()).find("weights is ") == std::string_view::npos)
+      throw;
     throw Error(error.kind(), detail::text(error.what(), " (the weights are shown with their inputs first)"));
   }
 }

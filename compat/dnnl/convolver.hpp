@@ -18,6 +18,9 @@ class Convolver {
   const Layer<Desc*>& tensors() const { return tensors_; }
   const Layer<const Role*>& roles() const { return roles_; }
 
+  /// Whether the engine runs it as a forward pass from `src` to `dst`, and so with attributes.
+  bool runs_forward() const { return direction_ == detail::ConvolutionPass::forward; }
+
   /// Types wait for the primitive descriptor, as in oneDNN.
   void check_shapes() const;
 

@@ -8,9 +8,6 @@
 namespace tenon::onednn {
 namespace {
 
-// Adding -0 changes no value, not even a zero's sign.
-Activation times(float scale) { return {Activation::linear, scale, -0.0F}; }
-
 constexpr Role scales_role = role::of_attribute("output scales", DNNL_ARG_ATTR_OUTPUT_SCALES);
 
 Role zero_points_role(const Role& owner) {
@@ -26,10 +23,9 @@ int mask_as_meant(int mask, const Operation& operation, const Role& role, int ra
 
 /// One value for each position on the axes in `mask`, with no gaps, broadcasting to `shape`.
 Layout masked(Type type, Dims shape, int mask, const char* name, bool channels_last = false) {
-  require(mask >= 0 && mask >> shape.size() == 0, name, "the mask ", mask, " names an axis that ", shape, " lacks");
-  for (int axis = 0; axis < shape.size(); ++axis) {
-    if ((mask >> axis & 1) == 0) shape[axis] = 1;
-  }
+  require_support(mask >= 0 && mask >> shape.size() == 0, name, "the mask ", mask, " names an axis that ", shape,
+                  " lacks");
+  shape = masked_shape(shape, mask);
   if (!channels_last || shape.size() < 3) return {type, shape};
   Dims strides = shape;
   strides[1] = 1;
@@ -40,6 +36,13 @@ Layout masked(Type type, Dims shape, int mask, const char* name, bool channels_l
 }
 
 }  // namespace
+
+Dims masked_shape(Dims shape, int mask) {
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    if ((mask >> axis & 1) == 0) shape[axis] = 1;
+  }
+  return shape;
+}
 
 ConstView Fusion::given(const Role& role, const Layout& layout) const {
   return run_ != nullptr ? run_->values(role, layout) : ConstView(nullptr, layout, operation_.engine()->device);
@@ -121,11 +124,14 @@ void Fusion::append(const PostOp& post_op, int index, const Dims& dst, Epilogue&
   }
 }
 
-void check_dst_zero_point(const dnnl_primitive_attr& attr, const Desc& src, const Desc& dst) {
-  require_support(attr.zero_points[zero_point_slot(DNNL_ARG_DST)].is_neutral() || is_integer(src.data_type) ||
-                      is_integer(dst.data_type),
-                  zero_points_role(role::dst).name, "src is ", Named{dnnl_dt2str, src.data_type}, " and dst is ",
-                  Named{dnnl_dt2str, dst.data_type}, ", so nothing is quantised");
+void check_zero_points(const dnnl_primitive_attr& attr, const Desc& src, const Desc& weights, const Desc& dst) {
+  const auto check = [&](const Role& role, const Desc& desc, bool quantized) {
+    require_support(quantized || attr.zero_points[zero_point_slot(role.arg)].is_neutral(), zero_points_role(role).name,
+                    role.name, " is ", Named{dnnl_dt2str, desc.data_type}, ", so nothing is quantised");
+  };
+  check(role::src, src, is_integer(src.data_type));
+  check(role::weights, weights, is_integer(weights.data_type));
+  check(role::dst, dst, is_integer(src.data_type) || is_integer(dst.data_type));
 }
 
 }  // namespace tenon::onednn

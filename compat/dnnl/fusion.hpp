@@ -6,6 +6,12 @@
 
 namespace tenon::onednn {
 
+/// The step that multiplies by `scale`. Adding -0 changes no value, not even a zero's sign.
+inline Activation times(float scale) { return {Activation::linear, scale, -0.0F}; }
+
+/// `shape` with a size of 1 on the axes that are not in `mask`.
+Dims masked_shape(Dims shape, int mask);
+
 /// An operation's scales, zero points and post-ops in the engine's terms. In oneDNN 2, for every primitive:
 ///
 ///   dst = post_ops(output_scales * x) + dst's zero point
@@ -42,7 +48,7 @@ class Fusion {
   Execution* run_ = nullptr;
 };
 
-/// Refuses the zero point of a product's dst where nothing is quantised. The engine checks the other two.
-void check_dst_zero_point(const dnnl_primitive_attr& attr, const Desc& src, const Desc& dst);
+/// Refuses a product's zero points where nothing is quantised.
+void check_zero_points(const dnnl_primitive_attr& attr, const Desc& src, const Desc& weights, const Desc& dst);
 
 }  // namespace tenon::onednn

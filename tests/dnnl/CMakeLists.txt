@@ -31,6 +31,8 @@ set(our_headers ${PROJECT_SOURCE_DIR}/compat/dnnl/include)
 add_test(NAME onednn.headers COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/compare_headers.py
                                      ${CMAKE_CXX_COMPILER} ${ONEDNN_INCLUDE_DIR} ${our_headers})
 
+include(headers/headers.cmake)
+
 file(GLOB client_sources CONFIGURE_DEPENDS client/*.cpp)
 
 # Under the sanitizers the client runs on Tenon alone. In that build, oneDNN's answer to one PReLU varies between runs.

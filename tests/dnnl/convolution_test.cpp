@@ -130,6 +130,29 @@ TEST(DnnlConvolution, DeconvolvesIntegersWithAZeroPointForEachChannel) {
   });
 }
 
+TEST(DnnlConvolution, PassesIntegersBackward) {
+  check_property(30, [](Draw& draw) {
+    const int64_t groups = draw.one_of({1, 2}), stride = draw.integer(1, 3);
+    const Array w = random_integers({groups, draw.integer(1, 40), draw.integer(1, 40), 3, 2}, -128, 127, draw.seed());
+    const Array filters = ungrouped(w, false);
+    const ConvolutionGeometry geometry = {.stride = {stride, stride}, .groups = groups};
+    Array dx({2, groups * w.shape[2], draw.integer(3, 7), draw.integer(2, 7)}, 0.0);
+    const Array dy = random_integers(convolution_shape(dx.shape, filters.shape, geometry), 0, 255, 1);
+    reference::convolution_backward_data(dy, filters, geometry, dx);
+
+    const dnnl::convolution_backward_data::primitive_desc pd(
+        {direct,
+         describe(dx.shape, Tag::any, DataType::s32),
+         describe(w.shape, draw.one_of({Tag::any, Tag::goihw}), DataType::s8),
+         describe(dy.shape, Tag::any, DataType::u8),
+         {stride, stride},
+         {0, 0},
+         {0, 0}},
+        cpu_engine(), Forward::primitive_desc());
+    require_close("diff_src", run(pd, {{DNNL_ARG_DIFF_DST, dy}, {DNNL_ARG_WEIGHTS, w}}, {DNNL_ARG_DIFF_SRC})[0], dx);
+  });
+}
+
 /// 3x3 filters that keep the size of the image.
 Forward::primitive_desc same_size(const Desc& src, const Dims& weights, Tag dst_tag = Tag::any,
                                   algorithm method = direct, const dnnl::primitive_attr& attr = {}) {

@@ -119,7 +119,7 @@ TEST(DnnlFusion, RefusesScalesThatMakeNoSense) {
   };
   EXPECT_TRUE(fails(scales(2, 4), dnnl_invalid_arguments, "there are 4, but the mask 2 on 3x5 asks for 5"));
   EXPECT_TRUE(fails(scales(0, 5), dnnl_invalid_arguments, "there are 5, but the mask 0 on 3x5 asks for 1"));
-  EXPECT_TRUE(fails(scales(4, 5), dnnl_invalid_arguments, "the mask 4 names an axis that 3x5 lacks"));
+  EXPECT_TRUE(fails(scales(4, 5), dnnl_unimplemented, "the mask 4 names an axis that 3x5 lacks"));
   dnnl::primitive_attr attr;
   attr.set_scales(DNNL_ARG_SRC, 0, {2});
   EXPECT_TRUE(fails(creating(attr), dnnl_unimplemented, "scales on a source"));
@@ -133,7 +133,7 @@ TEST(DnnlFusion, RefusesZeroPointsThatMakeNoSense) {
   };
   EXPECT_TRUE(fails(zero_points(DNNL_ARG_SRC, 3), dnnl_unimplemented, "only one axis"));
   EXPECT_TRUE(fails(zero_points(DNNL_ARG_WEIGHTS, 1), dnnl_unimplemented, "depth"));
-  EXPECT_TRUE(fails(zero_points(DNNL_ARG_SRC, 0, DataType::f32), dnnl_invalid_arguments, "zero point"));
+  EXPECT_TRUE(fails(zero_points(DNNL_ARG_SRC, 0, DataType::f32), dnnl_unimplemented, "nothing is quantised"));
   EXPECT_TRUE(fails(zero_points(DNNL_ARG_DST, 0, DataType::f32), dnnl_unimplemented, "nothing is quantised"));
 }
 
@@ -143,8 +143,8 @@ TEST(DnnlFusion, RefusesPostOpsThatMakeNoSense) {
   };
   EXPECT_TRUE(fails(binary(describe({3, 4}, Tag::ab)), dnnl_invalid_arguments, "3x4"));
   EXPECT_TRUE(fails(binary(describe({5}, Tag::a)), dnnl_invalid_arguments, "their ranks must match"));
-  EXPECT_TRUE(fails(creating(attributes([](post_ops& steps) { steps.append_prelu(4); })), dnnl_invalid_arguments,
-                    "the mask 4"));
+  EXPECT_TRUE(
+      fails(creating(attributes([](post_ops& steps) { steps.append_prelu(4); })), dnnl_unimplemented, "the mask 4"));
   EXPECT_TRUE(fails(creating(attributes([](post_ops& steps) { steps.append_sum(1, DataType::s8); })),
                     dnnl_invalid_arguments, "i8"));
   const auto depthwise = [](post_ops& steps) {

@@ -13,16 +13,16 @@ class ConvolutionOperation : public Described<ConvolutionDesc> {
   ConvolutionOperation(const void* desc, const Request& request) : Described(desc, request), pass_(desc_) {
     const char* name = dnnl_prim_kind2str(kind());
     require_support(engine()->device == Device::cpu(), name, "it runs only on the CPU");
-    (is_forward(desc_.prop_kind) ? refuse_foreign_attributes : require_neutral)(attr(), name);
+    (pass_.runs_forward() ? refuse_foreign_attributes : require_neutral)(attr(), name);
     require_support(attr().zero_points[zero_point_slot(DNNL_ARG_WEIGHTS)].mask() == 0, name,
                     "the weights may have only one zero point");
-    check_dst_zero_point(attr(), desc_.src_desc, desc_.dst_desc);
+    check_zero_points(attr(), *pass_.tensors().src, *pass_.tensors().weights, *pass_.tensors().dst);
     if (fuses()) pass_.check_shapes();  // The attributes are read against them before the whole is checked.
   }
 
   /// Sets the zero points of src and weights, and empties the epilogue.
   void quantize(const Fusion& fusion, ConvolutionOptions& options) const {
-    fusion.quantize(role::src, shape_of(desc_.src_desc), options.src_quantization);
+    fusion.quantize(role::src, shape_of(*pass_.tensors().src), options.src_quantization);
     fusion.quantize(role::weights, shape_of(desc_.weights_desc), options.weights_quantization);
     options.epilogue.clear();
   }
@@ -61,7 +61,7 @@ class Convolution final : public ConvolutionOperation {
  private:
   void fuse(const Fusion& fusion, ConvolutionOptions& options) const {
     quantize(fusion, options);
-    fusion.append_steps(shape_of(desc_.dst_desc), options.epilogue);
+    fusion.append_steps(shape_of(*pass_.tensors().dst), options.epilogue);
   }
 
   Reusable<ConvolutionOptions> options_;
@@ -84,6 +84,7 @@ int depthwise_index(const dnnl_primitive_attr& attr) {
 /// Its dst is src's size over the stride, rounded up, with whatever padding after src that takes.
 ConvolutionDesc describe_depthwise(const ConvolutionDesc& first, const DepthwiseStep& step) {
   const Desc& src = first.dst_desc;
+  require_support(is_forward(first.prop_kind), "post_ops", "a depthwise step needs a forward pass");
   require_support(src.ndims == 4, "post_ops", "a depthwise step needs 2 spatial axes, but dst is ", shape_of(src));
   require(step.kernel <= INT32_MAX && step.stride <= INT32_MAX, "post_ops", "a depthwise step has a kernel of ",
           step.kernel, " and a stride of ", step.stride, "; each must be under 2^31");

@@ -99,7 +99,7 @@ class InnerProduct final : public Described<dnnl_inner_product_desc_t> {
     Desc& bias = *tensors.bias;
     Desc& dst = *tensors.dst;
     (forward ? refuse_foreign_attributes : require_neutral)(attr(), "inner_product");
-    check_dst_zero_point(attr(), src, dst);
+    check_zero_points(attr(), src, weights, dst);
     check(desc_.prop_kind, {&src, &weights, &bias, &dst}, this);
 
     if (is_any(src)) lay_out(src, rows_like(weights));

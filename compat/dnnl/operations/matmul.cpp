@@ -22,9 +22,9 @@ Layout outline(const Desc& desc, const Role& role, std::optional<Type> type = {}
   return {type.value_or(type_from(desc.data_type, role.name)), shape};
 }
 
-/// Runs `check` on outlines, and explains the stand-in size if it complains.
+/// Runs `check` on outlines. If it complains of a stand-in size, that is explained in an error of `kind`.
 template <class Check>
-void check_outlines(const dnnl_matmul_desc_t& desc, Check check) try {
+void check_outlines(const dnnl_matmul_desc_t& desc, ErrorKind kind, Check check) try {
   for (const Desc* other : {&desc.weights_desc, &desc.bias_desc, &desc.dst_desc}) {
     require(other->ndims == desc.src_desc.ndims || is_zero(*other), "matmul", "src has rank ", desc.src_desc.ndims,
             " but another tensor has rank ", other->ndims, "; their ranks must match");
@@ -35,7 +35,7 @@ void check_outlines(const dnnl_matmul_desc_t& desc, Check check) try {
     return std::count(tensor.dims, tensor.dims + std::clamp(tensor.ndims, 0, max_rank), DNNL_RUNTIME_DIM_VAL) > 0;
   };
   if (!is_open(desc.src_desc) && !is_open(desc.weights_desc) && !is_open(desc.dst_desc)) throw;
-  throw Error(error.kind(), detail::text(error.what(), " (a run-time size is shown as ", stand_in_size, ")"));
+  throw Error(kind, detail::text(error.what(), " (a run-time size is shown as ", stand_in_size, ")"));
 }
 
 /// Types wait for the primitive descriptor, as in oneDNN.
@@ -83,13 +83,25 @@ void fuse(const Fusion& fusion, const Layout& src, const Dims& weights, const La
   fold_leading_steps(options);
 }
 
+/// Only an execution can check a binary operand's size on an axis where dst's is still open.
+void leave_open_axes(Epilogue& steps, const Desc& dst) {
+  int fixed = 0;
+  for (int axis = 0; axis < dst.ndims; ++axis) fixed |= dst.dims[axis] != DNNL_RUNTIME_DIM_VAL ? 1 << axis : 0;
+  for (Step& step : steps) {
+    if (auto* binary = std::get_if<Binary>(&step)) {
+      const ConstView& operand = binary->operand;
+      binary->operand = {nullptr, Layout(operand.type(), masked_shape(operand.shape(), fixed)), operand.device()};
+    }
+  }
+}
+
 class Matmul final : public Described<dnnl_matmul_desc_t> {
  public:
   Matmul(const void* desc, const Request& request) : Described(desc, request) {
     auto& [kind, src, weights, bias, dst, accumulator] = desc_;
     refuse_foreign_attributes(attr(), "matmul");
-    check_dst_zero_point(attr(), src, dst);
-    check_outlines(desc_, [this] { check_types_and_attributes(); });
+    check_zero_points(attr(), src, weights, dst);
+    check_outlines(desc_, ErrorKind::unsupported, [this] { check_types_and_attributes(); });
 
     if (const std::optional<Dims> order = packing_order(weights)) {
       if (is_any(weights)) lay_out_packed(weights, *order, engine()->device);
@@ -128,6 +140,7 @@ class Matmul final : public Described<dnnl_matmul_desc_t> {
     options_.lend([&](MatmulOptions& options) {
       if (!is_zero(desc_.bias_desc)) options.bias.emplace(nullptr, outline(desc_.bias_desc, role::bias), device);
       fuse(Fusion(*this), src, weights.shape(), dst, options);
+      leave_open_axes(options.epilogue, desc_.dst_desc);
       detail::check_matmul(src, weights, dst, options, device);
     });
   }
@@ -153,7 +166,7 @@ extern "C" dnnl_status_t dnnl_matmul_desc_init(dnnl_matmul_desc_t* desc, const D
                                      has_bias ? *bias : zero_desc,
                                      required(dst, "dst"),
                                      accumulator_for(weights->data_type)};
-    check_outlines(made, [&] { check_shapes(made); });
+    check_outlines(made, ErrorKind::invalid_argument, [&] { check_shapes(made); });
     required(desc, "desc") = made;
   });
 }

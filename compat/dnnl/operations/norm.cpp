@@ -155,6 +155,7 @@ class Normalization final : public Described<OpDesc> {
 
   const Desc* undeclared_desc(dnnl_query_t what, int index) const override {
     if (!is_batch<OpDesc> && what == dnnl_query_dst_md && index == 0) return &desc_.data_desc;
+    if (what == dnnl_query_diff_weights_md && index == 0 && !forward()) return &desc_.data_scaleshift_desc;
     const bool by_argument =
         what == dnnl_query_exec_arg_md && (index == DNNL_ARG_SCALE_SHIFT || index == DNNL_ARG_SHIFT);
     return by_argument || (what == dnnl_query_weights_md && index == 0) ? &desc_.data_scaleshift_desc : nullptr;

@@ -1,3 +1,6 @@
+#include <cstddef>
+#include <cstring>
+
 #include "dnnl/image_operation.hpp"
 #include "dnnl/reusable.hpp"
 #include "tenon/detail/pool.hpp"
@@ -9,39 +12,35 @@ constexpr const char* name = "pooling";
 constexpr Role workspace_out{"workspace", DNNL_ARG_WORKSPACE, dnnl_query_workspace_md, 0, true};
 constexpr Role workspace_in{"workspace", DNNL_ARG_WORKSPACE, dnnl_query_workspace_md, 0, false};
 
-template <class OpDesc>
-constexpr bool has_dilation = std::is_same_v<OpDesc, dnnl_pooling_v2_desc_t>;
+using PoolingDesc = dnnl_pooling_v2_desc_t;
+
+// The second version's descriptor is the first's, and then a dilation.
+static_assert(offsetof(PoolingDesc, accum_data_type) == offsetof(dnnl_pooling_desc_t, accum_data_type));
+constexpr std::size_t common_bytes = offsetof(PoolingDesc, accum_data_type) + sizeof(dnnl_data_type_t);
 
 int spatial_rank(const Desc& src) { return std::clamp(src.ndims - 2, 0, max_rank); }
 
-template <class OpDesc>
-PoolWindow checked_window(const OpDesc& desc) {
+PoolWindow checked_window(const PoolingDesc& desc) {
   require(desc.alg_kind == dnnl_pooling_max || desc.alg_kind == dnnl_pooling_avg_include_padding ||
               desc.alg_kind == dnnl_pooling_avg_exclude_padding,
           name, "the algorithm is ", Named{dnnl_alg_kind2str, desc.alg_kind}, ", not a pooling one");
   const Layout x = outline_of(source_of(desc), "src");
   const auto list = [&](const dnnl_dims_t values) { return Dims(values, values + spatial_rank(source_of(desc))); };
   PoolWindow window{list(desc.kernel), list(desc.strides), {}, list(desc.padding[0]), list(desc.padding[1])};
-  if constexpr (has_dilation<OpDesc>) {
-    // oneDNN counts the gap between taps.
-    for (const int64_t gap : list(desc.dilation)) window.dilation.push_back(std::min(gap, INT64_MAX - 1) + 1);
-  }
+  // oneDNN counts the gap between taps.
+  for (const int64_t gap : list(desc.dilation)) window.dilation.push_back(std::min(gap, INT64_MAX - 1) + 1);
   detail::check_pool(name, x, window, outline_of(destination_of(desc), "dst"));
   return window;
 }
 
-template <class OpDesc>
-class Pooling final : public ImageOperation<OpDesc> {
-  using ImageOperation<OpDesc>::desc_;
-
+class Pooling final : public ImageOperation<PoolingDesc> {
  public:
-  Pooling(const void* desc, const Request& request)
-      : ImageOperation<OpDesc>(desc, request), window_(checked_window(desc_)) {
-    this->declare_images(request, name);
+  Pooling(const void* desc, const Request& request) : ImageOperation(desc, request), window_(checked_window(desc_)) {
+    declare_images(request, name);
     if (has_workspace()) declare_workspace(request);
-    if (!this->fuses()) return;
+    if (!fuses()) return;
     Epilogue steps;
-    this->fuse(Fusion(*this), steps);
+    fuse(Fusion(*this), steps);
     detail::check_pool(name, outline_of(desc_.src_desc, "src"), window_, outline_of(desc_.dst_desc, "dst"), steps);
   }
 
@@ -58,13 +57,13 @@ class Pooling final : public ImageOperation<OpDesc> {
     workspace_ = describe(dst.ndims, dst.dims, detail::pool_index_type(window_) == Type::u8 ? dnnl_u8 : dnnl_s32);
     if (is_forward(desc_.prop_kind)) {
       lay_out_like(workspace_, dst);
-      return this->declare(workspace_out, workspace_);
+      return declare(workspace_out, workspace_);
     }
     const Desc* hinted = request.hinted(DNNL_ARG_WORKSPACE, dst);
     require_support(hinted != nullptr && hinted->data_type == workspace_.data_type, name,
                     "a backward maximum needs as its hint the forward_training pass of the same shapes");
     workspace_ = *hinted;
-    this->declare(workspace_in, workspace_);
+    declare(workspace_in, workspace_);
   }
 
   void forward(Execution& run) const {
@@ -72,13 +71,13 @@ class Pooling final : public ImageOperation<OpDesc> {
     options_.lend([&](Options& options) {
       if (is_max()) {
         options.max.context = run.context();
-        this->fuse(Fusion(run), options.max.epilogue);
+        fuse(Fusion(run), options.max.epilogue);
         const auto indices = has_workspace() ? std::optional(images[workspace_out]) : std::nullopt;
         return max_pool(images[role::src], window_, images[role::dst], indices, options.max);
       }
       options.average.context = run.context();
       options.average.count_padding = counts_padding();
-      this->fuse(Fusion(run), options.average.epilogue);
+      fuse(Fusion(run), options.average.epilogue);
       average_pool(images[role::src], window_, images[role::dst], options.average);
     });
   }
@@ -113,7 +112,8 @@ struct Lists {
 template <class OpDesc>
 void init(OpDesc* result, dnnl_prop_kind_t direction, dnnl_alg_kind_t algorithm, const Desc* src, const Desc* dst,
           const Lists& lists) {
-  OpDesc desc{has_dilation<OpDesc> ? dnnl_pooling_v2 : dnnl_pooling, direction, algorithm};
+  constexpr bool second_version = std::is_same_v<OpDesc, PoolingDesc>;
+  PoolingDesc desc{second_version ? dnnl_pooling_v2 : dnnl_pooling, direction, algorithm};
   source_of(desc) = required(src, "src");
   destination_of(desc) = required(dst, "dst");
   const auto take = [&](const dnnl_dim_t* list, dnnl_dims_t to, const char* list_name) {
@@ -123,23 +123,23 @@ void init(OpDesc* result, dnnl_prop_kind_t direction, dnnl_alg_kind_t algorithm,
   take(lists.kernel, desc.kernel, "kernel");
   take(lists.padding_before, desc.padding[0], "padding_l");
   take(lists.padding_after != nullptr ? lists.padding_after : lists.padding_before, desc.padding[1], "padding_r");
-  if constexpr (has_dilation<OpDesc>) {
-    if (lists.dilation != nullptr) take(lists.dilation, desc.dilation, "dilation");
-  }
+  if (lists.dilation != nullptr) take(lists.dilation, desc.dilation, "dilation");
   checked_window(desc);
   desc.accum_data_type =
       algorithm == dnnl_pooling_max && is_integer(src->data_type) ? src->data_type : accumulator_for(src->data_type);
-  required(result, "desc") = desc;
+  std::memcpy(&required(result, "desc"), &desc, second_version ? sizeof desc : common_bytes);
 }
 
 }  // namespace
 
 SharedOperation make_pooling(const void* desc, const Request& request) {
-  return std::make_shared<Pooling<dnnl_pooling_desc_t>>(desc, request);
+  PoolingDesc second = {};
+  std::memcpy(&second, desc, common_bytes);
+  return make_pooling_v2(&second, request);
 }
 
 SharedOperation make_pooling_v2(const void* desc, const Request& request) {
-  return std::make_shared<Pooling<dnnl_pooling_v2_desc_t>>(desc, request);
+  return std::make_shared<Pooling>(desc, request);
 }
 
 extern "C" {

@@ -43,6 +43,10 @@ class Prelu final : public Described<dnnl_prelu_desc_t> {
 
   void execute(Execution& run) const override { is_forward(desc_.prop_kind) ? forward(run) : backward(run); }
 
+  const Desc* undeclared_desc(dnnl_query_t what, int index) const override {
+    return what == dnnl_query_dst_md && index == 0 ? &desc_.data_desc : nullptr;
+  }
+
  private:
   static void forward(Execution& run) {
     for_each_piece([&](const View& x, const View& alpha, const View& y) { prelu(x, alpha, y, {run.context()}); },

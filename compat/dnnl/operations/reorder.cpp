@@ -1,4 +1,6 @@
+#include "dnnl/compensation.hpp"
 #include "dnnl/fusion.hpp"
+#include "dnnl/operations/rnn_quantization.hpp"
 #include "dnnl/piecewise.hpp"
 #include "dnnl/reusable.hpp"
 #include "tenon/copy.hpp"
@@ -21,26 +23,19 @@ class Reorder final : public Operation {
     require(!is_any(src) && !is_any(dst), "reorder", "neither format may be any");
     require_support(&src_engine == &dst_engine || src_engine.device.kind != dst_engine.device.kind, "reorder",
                     "one of two different engines must be the CPU");
+    if (compensates()) check_compensation(dst, engine()->device);
     check_attributes(src_engine, dst_engine);
     declare(role::src, src_, &src_engine);
     declare(role::dst, dst_, &dst_engine);
+    if (compensates()) need_only(static_cast<int64_t>(dnnl_memory_desc_get_size(&dst_)));
     declare_operands(dst_);
   }
 
   void execute(Execution& run) const override {
     const Buffer src = blocks_nest({&src_, &dst_}) ? run.buffer(role::src) : run.plain(role::src);
-    const Buffer dst = run.buffer(role::dst);
-    if (!fuses()) return copy(src, dst, run.context());
-    options_.lend([&](Options& options) {
-      auto& [whole, part] = options;
-      whole.context = part.context = run.context();
-      fuse(Fusion(run), whole.epilogue);
-      if (is_plain(*src.desc) && is_plain(dst_)) return tenon::copy(src.view(), dst.view(), whole);
-      for (const Piece& piece : cut(shape_of(dst_), {src.desc, &dst_})) {
-        cut_steps(whole.epilogue, piece, part.epilogue);
-        tenon::copy(src.view(piece), dst.view(piece), part);
-      }
-    });
+    const Buffer dst = compensates() ? run.plain(role::dst) : run.buffer(role::dst);
+    has_steps() ? copy_with_steps(run, src, dst) : copy(src, dst, run.context());
+    if (compensates()) write_compensation(dst.view(), run.buffer(role::dst), run.context());
   }
 
  private:
@@ -49,17 +44,35 @@ class Reorder final : public Operation {
     CopyOptions piece;
   };
 
+  bool compensates() const { return dst_.extra.flags != 0; }
+  bool adjusts() const { return (dst_.extra.flags & dnnl_memory_extra_flag_scale_adjust) != 0; }
+  bool has_steps() const { return fuses() || quantizes_ || adjusts(); }
+
+  void copy_with_steps(Execution& run, const Buffer& src, const Buffer& dst) const {
+    options_.lend([&](Options& options) {
+      auto& [whole, part] = options;
+      whole.context = part.context = run.context();
+      fuse(Fusion(run), whole.epilogue);
+      if (is_plain(*src.desc) && is_plain(*dst.desc)) return tenon::copy(src.view(), dst.view(), whole);
+      for (const Piece& piece : cut(shape_of(dst_), {src.desc, dst.desc})) {
+        cut_steps(whole.epilogue, piece, part.epilogue);
+        tenon::copy(src.view(piece), dst.view(piece), part);
+      }
+    });
+  }
+
+  // A zero point of weights is ignored: clients use one attribute for a product and for its reorders.
   void fuse(const Fusion& fusion, Epilogue& steps) const {
     steps.clear();
+    if (quantizes_) return append_rnn_quantization(attr(), src_, dst_, steps);
     fusion.subtract_zero_point(shape_of(src_), steps);
     fusion.append_steps(shape_of(dst_), steps);
+    if (adjusts()) steps.emplace_back(times(dst_.extra.scale_adjust));
   }
 
   void check_attributes(const dnnl_engine& src_engine, const dnnl_engine& dst_engine) const {
-    refuse_foreign_attributes(attr(), "reorder");
-    if (!fuses()) return;
-    require_support(attr().zero_points[zero_point_slot(DNNL_ARG_WEIGHTS)].is_neutral(), "reorder",
-                    "it has no weights to take a zero point");
+    if (!quantizes_) refuse_foreign_attributes(attr(), "reorder");
+    if (!has_steps()) return;
     require_support(&src_engine == &dst_engine, "reorder",
                     "between two engines it takes no scales, zero points or post-ops");
     options_.lend([&](Options& options) {
@@ -71,6 +84,7 @@ class Reorder final : public Operation {
   Reusable<Options> options_;
   Desc src_;
   Desc dst_;
+  bool quantizes_ = has_rnn_quantization(attr());
 };
 
 }  // namespace

@@ -9,37 +9,28 @@ namespace {
 constexpr Role saved_dst{"dst", DNNL_ARG_DST, dnnl_query_dst_md, 0, false};
 constexpr Role runtime_scale = role::of_attribute("output scales", DNNL_ARG_ATTR_OUTPUT_SCALES);
 
-/// Where either kind of descriptor keeps each part. The older kind has one tensor for both sides.
-struct Parts {
-  Desc &src, &dst, &diff_src, &diff_dst;
-  bool logarithm;
-};
+using SoftmaxDesc = dnnl_softmax_v2_desc_t;
 
-Parts parts_of(dnnl_softmax_desc_t& desc) {
-  return {desc.data_desc, desc.data_desc, desc.diff_desc, desc.diff_desc, desc.primitive_kind == dnnl_logsoftmax};
+/// The first version has one tensor for both sides. It keeps its kind, and its fields keep their places.
+SoftmaxDesc second_version(const dnnl_softmax_desc_t& first) {
+  const dnnl_alg_kind_t algorithm = first.primitive_kind == dnnl_logsoftmax ? dnnl_softmax_log : dnnl_softmax_accurate;
+  return {first.primitive_kind, first.prop_kind, first.data_desc, first.diff_desc,
+          first.softmax_axis,   algorithm,       first.data_desc, first.diff_desc};
 }
 
-Parts parts_of(dnnl_softmax_v2_desc_t& desc) {
-  require(desc.alg_kind == dnnl_softmax_accurate || desc.alg_kind == dnnl_softmax_log, "alg_kind", "it is ",
-          Named{dnnl_alg_kind2str, desc.alg_kind}, ", not a kind of softmax");
-  return {desc.src_desc, desc.dst_desc, desc.diff_src_desc, desc.diff_dst_desc, desc.alg_kind == dnnl_softmax_log};
-}
+const SoftmaxDesc& second_version(const SoftmaxDesc& second) { return second; }
 
 /// With a `type`, only the shapes are checked: an unsupported type is for the primitive descriptor to refuse.
-template <class OpDesc>
-Parts checked_parts(OpDesc& desc, std::optional<Type> type = {}) {
-  const Parts parts = parts_of(desc);
+void check(const SoftmaxDesc& desc, std::optional<Type> type = {}) {
+  require(desc.alg_kind == dnnl_softmax_accurate || desc.alg_kind == dnnl_softmax_log, "alg_kind", "it is ",
+          Named{dnnl_alg_kind2str, desc.alg_kind}, ", not a kind of softmax");
   const char* who = dnnl_prim_kind2str(desc.primitive_kind);
   const int axis = desc.softmax_axis;
   require(axis >= 0, who, "axis is ", axis, "; it must not be negative");
-  const Layout y = outline_of(parts.dst, "dst", type);
-  if (is_forward(desc.prop_kind)) {
-    detail::check_softmax(who, outline_of(parts.src, "src", type), y, axis);
-  } else {
-    detail::check_softmax_backward(who, y, outline_of(parts.diff_dst, "diff_dst", type),
-                                   outline_of(parts.diff_src, "diff_src", type), axis);
-  }
-  return parts;
+  const Layout y = outline_of(desc.dst_desc, "dst", type);
+  if (is_forward(desc.prop_kind)) return detail::check_softmax(who, outline_of(desc.src_desc, "src", type), y, axis);
+  detail::check_softmax_backward(who, y, outline_of(desc.diff_dst_desc, "diff_dst", type),
+                                 outline_of(desc.diff_src_desc, "diff_src", type), axis);
 }
 
 /// Gives each `any` the layout of the tensor before it, and the first that of any that has one.
@@ -56,58 +47,56 @@ void settle(std::initializer_list<Desc*> descs) {
   }
 }
 
-template <class OpDesc>
-class Softmax final : public Described<OpDesc> {
+class Softmax final : public Described<SoftmaxDesc> {
  public:
-  Softmax(const void* desc, const Request& request) : Described<OpDesc>(desc, request) {
-    const Parts parts = checked_parts(this->desc_);
-    logarithm_ = parts.logarithm;
-    require_support(this->engine()->device.kind == Device::Kind::cpu, "softmax", "it runs only on the CPU");
+  Softmax(const void* desc, const Request& request) : Described(desc, request) {
+    check(desc_);
+    require_support(engine()->device.kind == Device::Kind::cpu, "softmax", "it runs only on the CPU");
     check_attributes();
-    if (is_forward(this->prop_kind())) {
-      settle({&parts.src, &parts.dst});
-      this->declare(role::src, parts.src);
-      this->declare(role::dst, parts.dst);
+    if (is_forward(prop_kind())) {
+      settle({&desc_.src_desc, &desc_.dst_desc});
+      declare(role::src, desc_.src_desc);
+      declare(role::dst, desc_.dst_desc);
     } else {
-      settle({&parts.dst, &parts.diff_dst, &parts.diff_src});
-      this->declare(saved_dst, parts.dst);
-      this->declare(role::diff_dst, parts.diff_dst);
-      this->declare(role::diff_src, parts.diff_src);
+      settle({&desc_.dst_desc, &desc_.diff_dst_desc, &desc_.diff_src_desc});
+      if (kind() != dnnl_softmax_v2) desc_.src_desc = desc_.dst_desc;
+      declare(saved_dst, desc_.dst_desc);
+      declare(role::diff_dst, desc_.diff_dst_desc);
+      declare(role::diff_src, desc_.diff_src_desc);
     }
   }
 
   void execute(Execution& run) const override {
-    const int axis = this->desc_.softmax_axis;
-    if (is_forward(this->prop_kind())) {
-      const auto forward = logarithm_ ? log_softmax : softmax;
+    const int axis = desc_.softmax_axis;
+    const bool logarithm = desc_.alg_kind == dnnl_softmax_log;
+    if (is_forward(prop_kind())) {
+      const auto forward = logarithm ? log_softmax : softmax;
       forward(run.view(role::src), run.view(role::dst), {run.context(), axis, scale(run)});
     } else {
-      const auto backward = logarithm_ ? log_softmax_backward : softmax_backward;
+      const auto backward = logarithm ? log_softmax_backward : softmax_backward;
       backward(run.view(saved_dst), run.view(role::diff_dst), run.view(role::diff_src), {run.context(), axis});
     }
   }
 
  private:
   void check_attributes() const {
-    const Scales& scales = this->attr().output_scales;
-    if (scales.is_neutral() || !is_forward(this->prop_kind())) return require_neutral(this->attr(), "softmax");
+    const Scales& scales = attr().output_scales;
+    if (scales.is_neutral() || !is_forward(prop_kind())) return require_neutral(attr(), "softmax");
     require_support(scales.mask() == 0 && scales.values().size() == 1, "softmax", "it takes one scale, with mask 0");
-    dnnl_primitive_attr others = this->attr();
+    dnnl_primitive_attr others = attr();
     others.output_scales = {};
     require_neutral(others, "softmax");
   }
 
   float scale(const Execution& run) const {
-    const Scales& scales = this->attr().output_scales;
+    const Scales& scales = attr().output_scales;
     return scales.at_runtime() ? *run.values(runtime_scale, Layout(Type::f32, {1})).data<float>() : scales.values()[0];
   }
-
-  bool logarithm_;
 };
 
 template <class OpDesc>
-void give_checked(OpDesc* result, OpDesc desc) {
-  checked_parts(desc, Type::f32);
+void give_checked(OpDesc* result, const OpDesc& desc) {
+  check(second_version(desc), Type::f32);
   required(result, "desc") = desc;
 }
 
@@ -127,8 +116,9 @@ dnnl_status_t describe_backward(dnnl_softmax_desc_t* desc, dnnl_primitive_kind_t
 
 SharedOperation make_softmax(const void* desc, const Request& request) {
   if (*static_cast<const dnnl_primitive_kind_t*>(desc) == dnnl_softmax_v2)
-    return std::make_shared<Softmax<dnnl_softmax_v2_desc_t>>(desc, request);
-  return std::make_shared<Softmax<dnnl_softmax_desc_t>>(desc, request);
+    return std::make_shared<Softmax>(desc, request);
+  const SoftmaxDesc second = second_version(*static_cast<const dnnl_softmax_desc_t*>(desc));
+  return std::make_shared<Softmax>(&second, request);
 }
 
 extern "C" {

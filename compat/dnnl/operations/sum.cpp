@@ -14,7 +14,6 @@ class Sum final : public Operation {
       : Operation(dnnl_sum, request),
         sources_(sources.begin(), sources.end()),
         scales_(scales, scales + sources.size()) {
-    require_neutral(attr(), "sum");
     const Layout y = dst != nullptr ? outline_of(*dst, "dst") : outline_of(sources[0], "a source");
     for (int i = 0; i < std::ssize(sources_); ++i) {
       const Layout x = outline_of(sources_[i], "a source");
@@ -24,6 +23,7 @@ class Sum final : public Operation {
       detail::check_term(i, x, y, engine()->device);
       declare(role::source(i), sources_[i]);
     }
+    require_neutral(attr(), "sum");
     dst_ = dst != nullptr ? *dst : describe(sources[0].ndims, sources[0].dims, sources[0].data_type);
     const auto blocked = std::find_if_not(sources.begin(), sources.end(), is_plain);
     if (is_any(dst_)) lay_out_like(dst_, blocked != sources.end() ? *blocked : sources[0]);

@@ -51,6 +51,7 @@ Attributes::Attributes(Trial& trial) : trial_(trial) {
 
 Attributes::Attributes(Trial& trial, const Desc& src, const Desc& dst, Takes takes) : Attributes(trial) {
   constexpr int seldom = 60;
+  aliases_ = takes.aliases;
   if (trial.one_in(takes.scales ? 2 : seldom)) draw_scales(shape_of(dst));
   if (trial.one_in(seldom)) draw_source_scale(DNNL_ARG_SRC);
   if (trial.one_in(takes.zero_points ? 4 : seldom)) draw_zero_points(DNNL_ARG_SRC, shape_of(src));
@@ -64,6 +65,7 @@ std::vector<T> Attributes::draw_values(int arg, dnnl_dim_t count, std::initializ
   std::vector<T> values(std::max<dnnl_dim_t>(count, 1));
   for (T& value : values) value = trial_.one_of(choices);
   trial_.say("first", values[0]);
+  drawn = true;
   if (!trial_.one_in(4)) return values;
   trial_.say("at", "execution");
   const Desc desc = strided({std::ssize(values)}, std::is_integral_v<T> ? dnnl_s32 : dnnl_f32);
@@ -73,7 +75,7 @@ std::vector<T> Attributes::draw_values(int arg, dnnl_dim_t count, std::initializ
 
 void Attributes::draw_scales(const Dims& dst) {
   scales_mask = trial_.say("scales", trial_.mask(rank_of(dst)));
-  const std::vector<float> scales = draw_values(DNNL_ARG_ATTR_OUTPUT_SCALES, count_of(masked(dst, scales_mask)),
+  const std::vector<float> scales = draw_values(DNNL_ARG_ATTR_OUTPUT_SCALES, count_for(dst, scales_mask, 4),
                                                 {0.125F, 0.5F, -0.25F, 2.0F}, DNNL_RUNTIME_F32_VAL);
   CALL(primitive_attr_set_output_scales, get(), std::ssize(scales), scales_mask, scales.data());
 }
@@ -91,7 +93,7 @@ void Attributes::draw_zero_points(int arg, const Dims& shape) {
   const int mask = trial_.say("mask", trial_.one_of({0, 0, 0, rank_of(shape) > 1 ? 2 : 0, any_mask}));
   zero_point_masks[arg == DNNL_ARG_SRC ? 0 : arg == DNNL_ARG_WEIGHTS ? 1 : 2] = mask;
   const std::vector<int32_t> points =
-      draw_values(DNNL_ARG_ATTR_ZERO_POINTS | arg, count_of(masked(shape, mask)), {-2, 1, 3}, DNNL_RUNTIME_S32_VAL);
+      draw_values(DNNL_ARG_ATTR_ZERO_POINTS | arg, count_for(shape, mask, 2), {-2, 1, 3}, DNNL_RUNTIME_S32_VAL);
   CALL(primitive_attr_set_zero_points, get(), arg, std::ssize(points), mask, points.data());
 }
 
@@ -100,12 +102,16 @@ void Attributes::draw_sum(Type dst) {
   const int zero_point = trial_.one_in(is_integer(dst) ? 3 : 20) ? trial_.say("zero_point", 2) : 0;
   const bool retyped = trial_.one_in(4) && dst >= dnnl_s8;
   const Type type = retyped ? trial_.say("as", trial_.one_of({dnnl_s8, dnnl_u8})) : dnnl_data_type_undef;
+  note(dnnl_alg_kind_undef);
+  sum_zero_point |= zero_point != 0;
   CALL(post_ops_append_sum_v3, post_ops(), scale, zero_point, type);
 }
 
 void Attributes::draw_eltwise() {
   const float scale = trial_.say("eltwise", trial_.one_of({1.0F, 1.0F, 1.0F, 4.0F}));
   const Function function = draw_function(trial_);
+  if (function.needs_positive) note(dnnl_eltwise_clip);
+  note(function.algorithm);
   if (function.needs_positive) CALL(post_ops_append_eltwise, post_ops(), 1, dnnl_eltwise_clip, 0.25F, 4);
   CALL(post_ops_append_eltwise, post_ops(), scale, function.algorithm, function.alpha, function.beta);
 }
@@ -116,13 +122,12 @@ void Attributes::draw_operand(const Dims& dst) {
   const Type type = trial_.type();
   const Desc operand =
       trial_.one_in(2) ? trial_.row_major("operand", shape, type) : trial_.tensor("operand", shape, type);
-  operands.push_back(operand);
+
   trial_.input(next_arg(DNNL_ARG_SRC_1), operand, operand_values(algorithm));
   CALL(post_ops_append_binary, post_ops(), algorithm, &operand);
 }
 
 void Attributes::draw_prelu(const Dims& dst) {
-  trial_.allow(known::prelu_post_op);
   const int mask = trial_.say("prelu", trial_.mask(rank_of(dst)));
   trial_.input(next_arg(DNNL_ARG_WEIGHTS), strided({count_of(masked(dst, mask))}, dnnl_f32), {-2, 2, 0.5});
   CALL(post_ops_append_prelu, post_ops(), mask);
@@ -134,6 +139,11 @@ void Attributes::draw_post_ops(const Dims& dst, Type type) {
     kind <= 0 ? draw_sum(type) : kind <= 10 ? draw_eltwise() : kind < 20 ? draw_operand(dst) : draw_prelu(dst);
   }
   update();
+  drawn = true;
+}
+
+void Attributes::note(dnnl_alg_kind_t formula) {
+  trial_.allow(known::repeated_post_op, !formulas_.insert(formula).second);
 }
 
 int Attributes::count(dnnl_primitive_kind_t kind) const {

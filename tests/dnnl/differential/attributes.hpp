@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "trial.hpp"
 
 namespace differential {
@@ -23,6 +25,8 @@ struct Takes {
   bool scales = false;
   bool zero_points = false;
   bool post_ops = false;
+  /// Above rank 2, a matmul reads one mask of the scales and one of the zero points as the last axis.
+  bool aliases = false;
 };
 
 /// Random attributes. Their tensors become inputs of the trial's next run.
@@ -50,12 +54,20 @@ class Attributes {
   int scales_mask = -1;
 
   int zero_point_masks[3] = {-1, -1, -1};
-  std::vector<Desc> operands;
+  /// Whether any but the modes were drawn.
+  bool drawn = false;
+  bool sum_zero_point = false;
 
  private:
   /// The values to set: `count` of `choices`, or the stand-in for those that the argument `arg` gives at execution.
   template <class T>
   std::vector<T> draw_values(int arg, dnnl_dim_t count, std::initializer_list<T> choices, T stand_in);
+  /// How many values `mask` asks for.
+  dnnl_dim_t count_for(const Dims& shape, int mask, int alias) const {
+    return aliases_ && mask == alias && rank_of(shape) > 2 ? shape.back() : count_of(masked(shape, mask));
+  }
+  /// Notes a post-op by its algorithm. A sum has none.
+  void note(dnnl_alg_kind_t formula);
   void draw_sum(Type dst);
   void draw_eltwise();
   void draw_operand(const Dims& dst);
@@ -63,6 +75,8 @@ class Attributes {
   int next_arg(int arg) const { return DNNL_ARG_ATTR_MULTIPLE_POST_OP(DNNL(post_ops_len)(post_ops())) | arg; }
 
   Trial& trial_;
+  bool aliases_ = false;
+  std::set<dnnl_alg_kind_t> formulas_;
   std::shared_ptr<dnnl_primitive_attr> attr_;
   std::shared_ptr<dnnl_post_ops> post_ops_;
 };

@@ -18,6 +18,8 @@ void eltwise(Trial& trial) {
   CALL(eltwise_forward_desc_init, &desc, trial.forward(), algorithm, &data, alpha, beta);
   if (is_integer(type) || trial.one_in(2)) {
     const Attributes attributes(trial, data, data, {.post_ops = true});
+    trial.allow(known::eltwise_rank, (data.ndims == 1 || data.ndims > 5) && attributes.drawn);
+    trial.allow(known::ignored_sum, attributes.count(dnnl_sum) > 0);
     trial.input(DNNL_ARG_SRC, data, values);
     trial.output(DNNL_ARG_DST, data, DNNL_ARG_SRC);
     return trial.run(trial.create(&desc, attributes.get()));
@@ -68,8 +70,10 @@ void prelu(Trial& trial) {
     trial.output(DNNL_ARG_DST, data, DNNL_ARG_SRC);
     return trial.run(trial.create(&desc, attributes.get()));
   }
+  trial.allow(known::no_terms, count_of(shape) == 0);
+  trial.allow(known::useless_attribute, attributes.drawn);
   const Pd hint = trial.create(&desc);
-  const Desc diff = trial.tensor("diff", shape, type, 4);
+  const Desc diff = trial.tensor("diff", shape, type);
   const Desc diff_weights = trial.tensor("diff_weights", slopes, slope_type, 4);
   CALL(prelu_backward_desc_init, &desc, &data, &weights, &diff, &diff_weights);
   trial.input(DNNL_ARG_DIFF_DST, diff);
@@ -85,8 +89,11 @@ void reduction(Trial& trial) {
   const Type type = trial.type();
   const Desc src = trial.tensor("src", shape, type);
   const Dims kept = masked(shape, trial.mask(rank_of(shape)) & ~(1 << trial.integer(0, rank_of(shape))));
-  trial.allow(known::idle_reduction, kept == shape || (is_integer(type) && kind > dnnl_reduction_mean));
+
   const Desc dst = trial.tensor("dst", kept, trial.one_in(3) ? trial.type() : type, 4);
+  trial.allow(known::idle_reduction,
+              shape_of(src) == shape_of(dst) || (is_integer(type) && kind > dnnl_reduction_mean));
+  trial.allow(known::no_terms, count_of(shape) == 0);
   const float p = trial.say("p", trial.mostly(trial.one_of({1.0F, 2.0F, 2.5F}), {0.5F, 0.0F, -1.0F}));
   const float eps = trial.say("eps", trial.one_of({0.0F, 0.5F, 30.0F}));
   dnnl_reduction_desc_t desc;

@@ -13,7 +13,9 @@ void solve(Trial& trial, const Dims& from, const Dims& to, Describe describe) {
   const Desc src = trial.tensor("src", from, type);
   const Desc dst = trial.tensor("dst", to, dst_type, 3);
   const auto forward_desc = describe(backward ? dnnl_forward_training : trial.forward(), src, dst);
+  const bool pools = forward_desc.primitive_kind != dnnl_resampling;
   const Attributes attributes(trial, src, dst, {.post_ops = !backward});
+  trial.allow(known::ignored_sum, pools && attributes.count(dnnl_sum) > 0);
   const Pd forward = trial.create(&forward_desc, attributes.get());
   trial.input(DNNL_ARG_SRC, src, {-16, 16});
   trial.output(DNNL_ARG_DST, dst);
@@ -36,7 +38,12 @@ void pooling(Trial& trial) {
   const bool second_version = trial.say("v2", trial.one_in(2));
   const int rank = trial.integer(1, 3);
   const Window window(trial, rank, second_version && trial.one_in(2));
-  trial.allow(known::window_in_padding, window.misses_image);
+  trial.allow(known::maximum_of_nothing, algorithm == dnnl_pooling_max && window.misses_image);
+  for (int axis = 0; algorithm == dnnl_pooling_avg_exclude_padding && axis < rank; ++axis) {
+    const dnnl_dim_t span = (window.kernel[axis] - 1) * (window.gaps[axis] + 1) + 1;
+    trial.allow(known::average_of_padding, std::max(window.padding_before[axis], window.padding_after[axis]) >= span ||
+                                               window.gaps[axis] >= window.inputs[axis]);
+  }
   const Dims leading = draw_batch_and_channels(trial);
   const dnnl_dim_t* strides = window.strides.data();
   const dnnl_dim_t* kernel = window.kernel.data();

@@ -10,7 +10,8 @@ dnnl_prop_kind_t draw_pass(Trial& trial) {
 }
 
 Layer::Layer(Trial& trial, dnnl_prop_kind_t kind, const Shapes& shapes) : direction(kind), bias() {
-  const bool quantized = trial.one_in(is_forward(kind) ? 2 : 20);
+  const bool quantized = trial.one_in(is_forward(kind) ? 2 : kind == dnnl_backward_data ? 4 : 20);
+  const bool into_src = kind == dnnl_backward_data;
   const Type type = quantized ? trial.one_of({dnnl_u8, dnnl_s8}) : trial.float_type();
   const auto draw_type = [&](Type usual) {
     if (!trial.one_in(50)) return usual;
@@ -22,7 +23,7 @@ Layer::Layer(Trial& trial, dnnl_prop_kind_t kind, const Shapes& shapes) : direct
   };
   trial.allow(known::type_mix, type == dnnl_f16 || (quantized && !is_forward(kind)));
   const int any_in = trial.one_of({1, 3, 20});
-  src = trial.tensor("src", shapes.src, type, any_in);
+  src = trial.tensor("src", shapes.src, into_src ? draw_result_type() : type, any_in);
   weights = trial.tensor("weights", shapes.weights, draw_type(quantized ? dnnl_s8 : type), std::min(any_in, 2));
   if (trial.one_in(2) && kind != dnnl_backward_data) {
     const Type bias_type = draw_result_type();

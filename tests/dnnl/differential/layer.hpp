@@ -13,7 +13,7 @@ struct Layer {
   Layer(Trial& trial, dnnl_prop_kind_t direction, const Shapes& shapes);
 
   Takes takes() const {
-    const bool quantized = is_integer(src.data_type);
+    const bool quantized = is_integer(weights.data_type);
     return {quantized, quantized, is_forward(direction)};
   }
 

@@ -89,6 +89,7 @@ class Comparison {
     Library::in_use = running == Progress::in_tenon ? &tenon_ : &onednn_;
     uint64_t seed = Draw(seed_).bits() + progress_->problem;
     for (const char letter : std::string(family.name)) seed = Draw(seed + letter).bits();
+    Tensor::release_all();
     Outcome outcome;
     try {
       Trial trial(seed, opinions[std::max(running, 0)], outcome);

@@ -30,6 +30,7 @@ void softmax(Trial& trial) {
     trial.output(DNNL_ARG_DST, dst, DNNL_ARG_SRC);
     return trial.run(trial.create(desc, attributes.get()));
   }
+  trial.allow(known::any_source, dst.format_kind == dnnl_format_kind_any);
   const Pd hint = trial.create(desc);
   const Desc diff_dst = trial.tensor("diff_dst", shape, trial.one_in(5) ? draw_type() : dst.data_type, 4);
   const Desc diff_src = second_version ? trial.tensor("diff_src", shape, src.data_type, 4) : diff_dst;
@@ -86,6 +87,7 @@ class Normalization {
         flags_(draw_flags()),
         epsilon_(trial.say("epsilon", trial.one_of({0.01F, 0.5F}))) {
     trial.rounds(3e-4);
+    trial.allow(known::no_terms, count_of(shape_) == 0);
   }
 
   void solve() {
@@ -126,6 +128,7 @@ class Normalization {
       CALL(layer_normalization_forward_desc_init, &layer_desc_, direction, &data_, &statistics_, epsilon_, flags_);
     const Attributes attributes(trial_, data_, data_);
     if (trial_.one_in(batch_ ? 5 : 50)) {
+      trial_.allow(known::useless_attribute, batch_ && attributes.drawn);
       const float slope = trial_.say("relu", trial_.one_of({0.0F, 0.0F, 0.5F}));
       CALL(post_ops_append_eltwise, attributes.post_ops(), 1, dnnl_eltwise_relu, slope, 0);
       attributes.update();

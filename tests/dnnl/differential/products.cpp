@@ -6,6 +6,7 @@ namespace {
 void inner_product(Trial& trial) {
   const dnnl_prop_kind_t direction = draw_pass(trial);
   const Dims src = trial.shape(2, 5, 600);
+  trial.allow(known::empty_axis, count_of({src.begin() + 1, src.end()}) == 0);
   Dims weights = src;
   weights[0] = trial.size(70);
   const Layer layer(trial, direction, {src, weights, {weights[0]}, {src[0], weights[0]}});
@@ -61,7 +62,7 @@ void matmul(Trial& trial) {
   const Desc dst = open_rows ? opened(layer.dst, 1 << (rank - 2)) : layer.dst;
   dnnl_matmul_desc_t desc;
   CALL(matmul_desc_init, &desc, &src, &layer.weights, &layer.bias, &dst);
-  const Attributes attributes(trial, layer.src, layer.dst, {true, layer.takes().zero_points, true});
+  const Attributes attributes(trial, layer.src, layer.dst, {true, layer.takes().zero_points, true, true});
   layer.give(trial);
   trial.run(trial.create(&desc, attributes.get()));
 }
@@ -90,6 +91,7 @@ void gemm(Trial& trial) {
   const float beta = trial.say("beta", trial.one_of({0.0F, 0.0F, 1.0F, 0.5F}));
   const int ao = trial.say("ao", trial.one_of({0, 3}));
   const int bo = trial.say("bo", trial.one_of({0, -2}));
+  trial.allow(known::no_terms, k == 0);
   const int rows = trial.say("rows", trial.mostly(m, {-1}));
   if (type == dnnl_f32) {
     CALL(sgemm, transa, transb, rows, n, k, alpha, a.data<float>(), lda, b.data<float>(), ldb, beta, c.data<float>(),

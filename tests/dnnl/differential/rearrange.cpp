@@ -1,3 +1,5 @@
+#include <bit>
+
 #include "attributes.hpp"
 
 namespace differential {
@@ -13,6 +15,9 @@ void reorder(Trial& trial) {
     CALL(post_ops_append_sum, attributes.post_ops(), trial.say("sum", trial.one_of({1.0F, -0.5F})));
     attributes.update();
   }
+  trial.allow(known::ignored_sum, attributes.sum_zero_point);
+  const auto mask = static_cast<unsigned>(std::max(attributes.scales_mask, 1));
+  trial.allow(known::scattered_mask, !std::has_single_bit((mask >> std::countr_zero(mask)) + 1));
   dnnl_primitive_desc_t pd = nullptr;
   dnnl_engine_t engine = Library::in_use->engine;
   CALL(reorder_primitive_desc_create, &pd, &src, engine, &dst, engine, attributes.get());
@@ -21,7 +26,31 @@ void reorder(Trial& trial) {
   trial.run(owned(pd));
 }
 
-/// Runs a sum or a concatenation. Without `given`, the primitive chose its dst.
+/// Into s8 weights that their sums follow. They are compared byte for byte.
+void compensation(Trial& trial) {
+  const bool grouped = trial.one_in(2);
+  Dims shape = {trial.size(20), trial.size(20), trial.integer(1, 3), trial.integer(1, 3)};
+  if (grouped) shape.insert(shape.begin(), trial.integer(1, 3));
+  const dnnl_format_tag_t tag = grouped ? trial.one_of({dnnl_hwigo, dnnl_gOIhw2i8o4i, dnnl_gOIhw4i16o4i})
+                                        : trial.one_of({dnnl_hwio, dnnl_OIhw2i8o4i, dnnl_OIhw4i16o4i});
+  const Desc src = trial.row_major("src", shape, trial.one_of({dnnl_f32, dnnl_s8}));
+  Desc dst = tagged(shape, dnnl_s8, tag);
+  const int mask = grouped ? 3 : 1;
+  trial.say("dst", DNNL(fmt_tag2str)(tag));
+  dst.extra = {trial.say("flags", trial.one_of<uint64_t>({0x1, 0x3, 0x8, 0x9, 0xb})), mask, 1, mask};
+  if ((dst.extra.flags & dnnl_memory_extra_flag_scale_adjust) != 0) dst.extra.scale_adjust = 0.5;
+  const Attributes attributes(trial);
+  const float scale = trial.say("scale", trial.one_of({1.0F, 4.0F}));
+  CALL(primitive_attr_set_output_scales, attributes.get(), 1, 0, &scale);
+  dnnl_primitive_desc_t pd = nullptr;
+  dnnl_engine_t engine = Library::in_use->engine;
+  CALL(reorder_primitive_desc_create, &pd, &src, engine, &dst, engine, attributes.get());
+  trial.input(DNNL_ARG_SRC, src, {-100, 100});
+  trial.output(DNNL_ARG_DST, dst);
+  trial.run(owned(pd));
+}
+
+/// Runs a sum or a concatenation.
 void run_on_sources(Trial& trial, const Pd& pd, const std::vector<Desc>& sources, const Desc& dst, bool in_place) {
   for (int i = 0; i < std::ssize(sources); ++i) trial.input(DNNL_ARG_MULTIPLE_SRC + i, sources[i]);
   trial.output(DNNL_ARG_DST, dst, in_place ? DNNL_ARG_MULTIPLE_SRC : 0);
@@ -62,7 +91,9 @@ void concat(Trial& trial) {
   dnnl_dim_t total = 0;
   for (Desc& source : sources) {
     total += shape[axis] = trial.one_in(15) ? 0 : trial.size(16);
-    source = trial.tensor("src", shape, trial.one_in(10) ? trial.type() : type, 100);
+    const bool retyped = trial.one_in(20);
+    trial.allow(known::type_mix, retyped);
+    source = trial.tensor("src", shape, retyped ? trial.type() : type, 100);
   }
   shape[axis] = total;
   bool given = false;
@@ -81,6 +112,7 @@ void shuffle(Trial& trial) {
   const int group = trial.integer(1, 4);
   if (0 <= axis && axis < rank_of(shape)) shape[axis] *= group;
   const Type type = trial.type();
+  trial.allow(known::empty_axis, count_of(shape) == 0);
   const Desc data = trial.tensor("data", shape, type);
   const int group_size = trial.say("group_size", trial.mostly(group, {0, -1, 1000, group + 1}));
   dnnl_shuffle_desc_t desc;
@@ -99,8 +131,11 @@ void shuffle(Trial& trial) {
   trial.run(trial.create(&desc, attributes.get(), hint));
 }
 
-const Family families[] = {
-    {"reorder", 2000, reorder}, {"sum", 600, sum}, {"concat", 800, concat}, {"shuffle", 600, shuffle}};
+const Family families[] = {{"reorder", 2000, reorder},
+                           {"compensation", 100, compensation},
+                           {"sum", 600, sum},
+                           {"concat", 800, concat},
+                           {"shuffle", 600, shuffle}};
 
 }  // namespace
 }  // namespace differential

@@ -10,6 +10,10 @@ namespace {
 
 constexpr unsigned char untouched = 0x5b;
 
+// Apart from the heap, which oneDNN's stray writes would damage.
+unsigned char arena_bytes[256 << 20];
+std::pmr::monotonic_buffer_resource arena(arena_bytes + (16 << 20), 128 << 20);
+
 dnnl_dim_t offset_along(const dnnl_blocking_desc_t& blocking, int axis, dnnl_dim_t position) {
   dnnl_dim_t within = 0;
   dnnl_dim_t step = 1;
@@ -44,17 +48,21 @@ double load(Type type, const unsigned char* place) {
 }  // namespace
 
 Tensor::Tensor(const Desc& desc)
-    : desc_(desc), element_size_(desc.ndims == 0 ? 0 : static_cast<dnnl_dim_t>(DNNL(data_type_size)(desc.data_type))) {
+    : desc_(desc),
+      element_size_(desc.ndims == 0 ? 0 : static_cast<dnnl_dim_t>(DNNL(data_type_size)(desc.data_type))),
+      bytes_(&arena) {
   // A sub-memory reports no size.
   dnnl_dim_t last = desc.offset0;
   for (int axis = 0; desc.format_kind == dnnl_blocked && axis < desc.ndims; ++axis)
     last += offset_along(desc.format_desc.blocking, axis, std::max<dnnl_dim_t>(desc.padded_dims[axis] - 1, 0));
-  bytes_.assign(std::max<size_t>(DNNL(memory_desc_get_size)(&desc), (last + 1) * element_size_) + 2 * margin,
-                untouched);
+  const size_t size = std::max<size_t>(DNNL(memory_desc_get_size)(&desc), (last + 1) * element_size_);
+  bytes_.assign((size / margin + 3) * margin, untouched);
   dnnl_memory_t memory = nullptr;
   CALL(memory_create, &memory, &desc, Library::in_use->engine, data());
   memory_.reset(memory, DNNL(memory_destroy));
 }
+
+void Tensor::release_all() { arena.release(); }
 
 Dims Tensor::offsets(const dnnl_dim_t* sizes) const {
   Dims all(desc_.ndims == 0 ? 0 : 1, desc_.offset0 * element_size_);
@@ -94,6 +102,7 @@ void Tensor::write(const std::vector<double>& values) {
 }
 
 std::vector<double> Tensor::read() {
+  if (is_opaque()) return {data(), data() + DNNL(memory_desc_get_size)(&desc_)};
   std::vector<double> values;
   for (const dnnl_dim_t offset : offsets(desc_.dims)) values.push_back(load(desc_.data_type, data() + offset));
   return values;

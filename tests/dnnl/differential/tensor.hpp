@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <memory_resource>
 
 #include "library.hpp"
 
@@ -10,6 +11,9 @@ namespace differential {
 class Tensor {
  public:
   explicit Tensor(const Desc& desc);
+
+  /// Frees the buffers, once no tensor is left.
+  static void release_all();
 
   const Desc& desc() const { return desc_; }
   dnnl_memory_t memory() const { return memory_.get(); }
@@ -21,6 +25,7 @@ class Tensor {
 
   /// Sets the elements, in row-major order, to values that their type holds, and zeroes the padding.
   void write(const std::vector<double>& values);
+  /// Or the bytes, where only the library knows what they mean.
   std::vector<double> read();
 
   /// What a writer did wrong outside the elements, or null. It may be asked once, after `read`.
@@ -37,7 +42,7 @@ class Tensor {
 
   Desc desc_;
   dnnl_dim_t element_size_;
-  std::vector<unsigned char> bytes_;
+  std::pmr::vector<unsigned char> bytes_;
   std::shared_ptr<dnnl_memory> memory_;
 };
 

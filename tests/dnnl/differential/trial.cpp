@@ -132,8 +132,11 @@ void Trial::query(const Pd& pd) {
   outcome_.implementation = ask(dnnl_query_impl_info_str, "");
   for (int what = dnnl_query_src_md; what <= dnnl_query_diff_dst_md; ++what) {
     for (int index = 0; index < 3; ++index) {
+      const Desc& desc = query_desc(pd, static_cast<dnnl_query_t>(what), index);
+      // Some of oneDNN's implementations ignore the index.
+      const bool repeats = index > 0 && &desc == &query_desc(pd, static_cast<dnnl_query_t>(what));
       outcome_.answers[run + "query " + std::to_string(what) + " at " + std::to_string(index)] =
-          outline(query_desc(pd, static_cast<dnnl_query_t>(what), index));
+          outline(repeats ? Desc{} : desc);
     }
   }
   for (const Argument& argument : arguments_) {
@@ -143,13 +146,25 @@ void Trial::query(const Pd& pd) {
 }
 
 void Trial::run(const Pd& pd) {
+  const bool forgets = errs();
+  allow(known::fails_late, !forgets);
   query(pd);
   std::map<int, Tensor> tensors;
   std::vector<dnnl_exec_arg_t> given;
   for (const auto& [arg, desc, data, written, in_place_of] : arguments_) {
-    if (in_place_of == 0)
-      tensors.emplace(arg, is_any(desc) ? query_desc(pd, dnnl_query_exec_arg_md, arg) : desc).first->second.write(data);
+    if (in_place_of == 0) {
+      Tensor& tensor =
+          tensors.emplace(arg, is_any(desc) ? query_desc(pd, dnnl_query_exec_arg_md, arg) : desc).first->second;
+      if (!written || desc.extra.flags == 0) tensor.write(data);
+    }
     given.push_back({arg, tensors.at(in_place_of == 0 ? arg : in_place_of).memory()});
+  }
+  if (forgets) {
+    const int place = integer(0, static_cast<int>(given.size()) - 1);
+    say("without", given[place].arg);
+    allow(known::unused_shift, given[place].arg == DNNL_ARG_SHIFT && tensors.contains(DNNL_ARG_DIFF_DST));
+    allow(known::empty_axis, arguments_[place].values.empty());
+    given.erase(given.begin() + place);
   }
   const Tensor scratchpad(query_desc(pd, dnnl_query_scratchpad_md));
   if (scratchpad.desc().ndims > 0) given.push_back({DNNL_ARG_SCRATCHPAD, scratchpad.memory()});
@@ -168,6 +183,7 @@ void Trial::run(const Pd& pd) {
       record(argument.arg, tensors.at(argument.in_place_of == 0 ? argument.arg : argument.in_place_of));
   }
   arguments_.clear();
+  std::erase_if(outcome_.known, [](const Known& known) { return known.kind == Known::refused_late; });
 }
 
 Tensor Trial::filled(const Desc& desc, Values range) {

@@ -27,7 +27,8 @@ std::string compare_results(const Outcome& ours, const Outcome& theirs) {
   for (size_t i = 0; i < ours.results.size(); ++i) {
     const auto& [arg, type, found] = ours.results[i];
     const std::vector<double>& wanted = theirs.results.at(i).values;
-    if (found.size() != wanted.size()) return "argument " + std::to_string(arg) + " has another size";
+    if (found.size() != wanted.size())
+      return "a result has " + std::to_string(found.size()) + " values, but " + std::to_string(wanted.size());
     double largest = 0;
     for (const double value : found) largest = std::isfinite(value) ? std::max(largest, std::abs(value)) : largest;
     for (size_t at = 0; at < found.size(); ++at) {
@@ -67,11 +68,20 @@ std::pair<size_t, int> progress_of(const Outcome& outcome) {
   return {outcome.words.size(), stage};
 }
 
-/// Where Tenon refuses. If oneDNN stopped earlier for something that it lacks, it never saw the cause.
+/// Whether oneDNN refused a problem that is not malformed.
+bool lacks(const Outcome& theirs, const Outcome& ours) {
+  if (computed(theirs)) return false;
+  return theirs.refusal.status != dnnl_invalid_arguments || allows(ours, Known::refused) ||
+         allows(theirs, Known::refused_late);
+}
+
+/// Where Tenon refuses. Both may lack a primitive, and if oneDNN stopped earlier it never saw Tenon's reason.
 Verdict judge_refusal(const Outcome& ours, const Outcome& theirs, bool lacking) {
-  if (status_of(ours) == status_of(theirs) || (lacking && progress_of(theirs) < progress_of(ours)))
-    return refused_alike;
-  return ours.refusal.status == dnnl_invalid_arguments && allows(ours, Known::unchecked) ? known_difference : different;
+  const bool unimplemented = ours.refusal.status == dnnl_unimplemented;
+  const bool both_lack = unimplemented && std::string_view(ours.refusal.function).ends_with("desc_create");
+  if (status_of(ours) == status_of(theirs)) return refused_alike;
+  if (lacking && (both_lack || progress_of(theirs) < progress_of(ours))) return refused_alike;
+  return allows(ours, unimplemented ? Known::ignored : Known::unchecked) ? known_difference : different;
 }
 
 }  // namespace
@@ -80,21 +90,21 @@ Verdict judge(const Outcome& ours, const Ask& ask, std::string& reason) {
   if (!(reason = ours.damage).empty()) return different;
   const std::optional<Outcome> first = ask(0);
   if (!first && !computed(ours)) return refused_alike;
-  const bool lacking = !first || (!computed(*first) &&
-                                  (first->refusal.status != dnnl_invalid_arguments || allows(ours, Known::refused)));
+  const bool lacking = !first || lacks(*first, ours);
   if (!computed(ours) || (!lacking && !computed(*first))) {
     reason = "Tenon " + status_of(ours) + ", and oneDNN " + status_of(*first);
     return computed(ours) ? different : judge_refusal(ours, *first, lacking);
   }
-  if (!lacking && !(reason = compare_answers(ours, *first)).empty()) return different;
+  const bool unchecked = allows(ours, Known::unchecked);
+  if (!lacking && !(reason = compare_answers(ours, *first)).empty()) return unchecked ? known_difference : different;
   for (int index = 0; index < std::ssize(opinions); ++index) {
     const std::optional<Outcome> theirs = index == 0 ? first : ask(index);
     if (!theirs || !computed(*theirs)) continue;
     const std::string difference = compare_results(ours, *theirs);
-    if (difference.empty()) return index == 0 ? alike : alike_on_second_opinion;
+    if (difference.empty()) return reason.empty() ? alike : alike_on_second_opinion;
     if (reason.empty()) reason = difference;
   }
-  return reason.empty() ? only_in_tenon : allows(ours, Known::wrong) ? known_difference : different;
+  return reason.empty() ? only_in_tenon : unchecked || allows(ours, Known::wrong) ? known_difference : different;
 }
 
 }  // namespace differential

@@ -8,7 +8,7 @@ namespace differential {
 
 enum Verdict {
   alike,
-  alike_on_second_opinion,  ///< oneDNN's first answer was no result, or one that another of its own contradicts.
+  alike_on_second_opinion,  ///< oneDNN's first result differs, but another of its own agrees.
   refused_alike,
   only_in_tenon,
   known_difference,
