@@ -140,6 +140,15 @@ TEST(DnnlConvolution, PassesIntegersBackward) {
     const Array dy = random_integers(convolution_shape(dx.shape, filters.shape, geometry), 0, 255, 1);
     reference::convolution_backward_data(dy, filters, geometry, dx);
 
+    const Forward::primitive_desc hint({training,
+                                        direct,
+                                        describe(dx.shape, Tag::any),
+                                        describe(w.shape, Tag::any),
+                                        describe(dy.shape, Tag::any),
+                                        {stride, stride},
+                                        {0, 0},
+                                        {0, 0}},
+                                       cpu_engine());
     const dnnl::convolution_backward_data::primitive_desc pd(
         {direct,
          describe(dx.shape, Tag::any, DataType::s32),
@@ -148,7 +157,7 @@ TEST(DnnlConvolution, PassesIntegersBackward) {
          {stride, stride},
          {0, 0},
          {0, 0}},
-        cpu_engine(), Forward::primitive_desc());
+        cpu_engine(), hint);
     require_close("diff_src", run(pd, {{DNNL_ARG_DIFF_DST, dy}, {DNNL_ARG_WEIGHTS, w}}, {DNNL_ARG_DIFF_SRC})[0], dx);
   });
 }

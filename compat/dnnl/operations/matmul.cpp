@@ -1,6 +1,7 @@
 #include "tenon/matmul.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "dnnl/fusion.hpp"
 #include "dnnl/packing.hpp"
@@ -11,14 +12,26 @@
 namespace tenon::onednn {
 namespace {
 
-// What the checks at creation see for a size that comes at execution: the least that does not broadcast.
-constexpr int64_t stand_in_size = 2;
+bool has_size(const dnnl_matmul_desc_t& matmul, int64_t size) {
+  const auto has = [&](const Desc* desc) {
+    return std::count(desc->dims, desc->dims + std::clamp(desc->ndims, 0, max_rank), size) > 0;
+  };
+  return std::ranges::any_of(std::array{&matmul.src_desc, &matmul.weights_desc, &matmul.bias_desc, &matmul.dst_desc},
+                             has);
+}
 
-Layout outline(const Desc& desc, const Role& role, std::optional<Type> type = {}) {
+/// What the checks at creation see for a size that comes at execution. It neither broadcasts nor fits a fixed size.
+int64_t stand_in_size(const dnnl_matmul_desc_t& matmul) {
+  int64_t size = 2;
+  while (has_size(matmul, size)) ++size;
+  return size;
+}
+
+Layout outline(const dnnl_matmul_desc_t& matmul, const Desc& desc, const Role& role, std::optional<Type> type = {}) {
   validate(desc, role.name);
   if (is_zero(desc) || !has_runtime_values(desc)) return outline_of(desc, role.name, type);
   Dims shape = shape_of(desc);
-  std::replace(shape.begin(), shape.end(), int64_t{DNNL_RUNTIME_DIM_VAL}, stand_in_size);
+  std::replace(shape.begin(), shape.end(), int64_t{DNNL_RUNTIME_DIM_VAL}, stand_in_size(matmul));
   return {type.value_or(type_from(desc.data_type, role.name)), shape};
 }
 
@@ -31,20 +44,17 @@ void check_outlines(const dnnl_matmul_desc_t& desc, ErrorKind kind, Check check)
   }
   check();
 } catch (const Error& error) {
-  const auto is_open = [](const Desc& tensor) {
-    return std::count(tensor.dims, tensor.dims + std::clamp(tensor.ndims, 0, max_rank), DNNL_RUNTIME_DIM_VAL) > 0;
-  };
-  if (!is_open(desc.src_desc) && !is_open(desc.weights_desc) && !is_open(desc.dst_desc)) throw;
-  throw Error(kind, detail::text(error.what(), " (a run-time size is shown as ", stand_in_size, ")"));
+  if (!has_size(desc, DNNL_RUNTIME_DIM_VAL)) throw;
+  throw Error(kind, detail::text(error.what(), " (a run-time size is shown as ", stand_in_size(desc), ")"));
 }
 
 /// Types wait for the primitive descriptor, as in oneDNN.
 void check_shapes(const dnnl_matmul_desc_t& desc) {
   MatmulOptions options;
-  if (!is_zero(desc.bias_desc)) options.bias.emplace(nullptr, outline(desc.bias_desc, role::bias, Type::f32));
-  detail::check_matmul(outline(desc.src_desc, role::src, Type::f32),
-                       outline(desc.weights_desc, role::weights, Type::f32),
-                       outline(desc.dst_desc, role::dst, Type::f32), options);
+  if (!is_zero(desc.bias_desc)) options.bias.emplace(nullptr, outline(desc, desc.bias_desc, role::bias, Type::f32));
+  detail::check_matmul(outline(desc, desc.src_desc, role::src, Type::f32),
+                       outline(desc, desc.weights_desc, role::weights, Type::f32),
+                       outline(desc, desc.dst_desc, role::dst, Type::f32), options);
 }
 
 /// The order in which weights are packed, or nothing if the batch has several matrices of them.
@@ -134,11 +144,11 @@ class Matmul final : public Described<dnnl_matmul_desc_t> {
  private:
   void check_types_and_attributes() const {
     const Device device = engine()->device;
-    const Layout src = outline(desc_.src_desc, role::src);
-    const Layout weights = outline(desc_.weights_desc, role::weights);
-    const Layout dst = outline(desc_.dst_desc, role::dst);
+    const Layout src = outline(desc_, desc_.src_desc, role::src);
+    const Layout weights = outline(desc_, desc_.weights_desc, role::weights);
+    const Layout dst = outline(desc_, desc_.dst_desc, role::dst);
     options_.lend([&](MatmulOptions& options) {
-      if (!is_zero(desc_.bias_desc)) options.bias.emplace(nullptr, outline(desc_.bias_desc, role::bias), device);
+      if (!is_zero(desc_.bias_desc)) options.bias.emplace(nullptr, outline(desc_, desc_.bias_desc, role::bias), device);
       fuse(Fusion(*this), src, weights.shape(), dst, options);
       leave_open_axes(options.epilogue, desc_.dst_desc);
       detail::check_matmul(src, weights, dst, options, device);

@@ -9,7 +9,7 @@ struct Known {
     refused,       ///< oneDNN may refuse it with any status, and Tenon may compute it.
     refused_late,  ///< The same, but only once it has a primitive descriptor.
     ignored,       ///< Tenon may give `dnnl_unimplemented` where oneDNN succeeds.
-    unchecked,     ///< Whatever oneDNN does, Tenon may give `dnnl_invalid_arguments` or another result.
+    unchecked,     ///< Whatever oneDNN does, Tenon may refuse it or give another result.
     wrong,         ///< The values may differ.
   };
 
@@ -29,6 +29,7 @@ inline constexpr Known average_of_padding{Known::refused, "An average without pa
 inline constexpr Known integer_eltwise{Known::refused, "Eltwise on integers"};
 inline constexpr Known idle_reduction{Known::refused, "A reduction over no axis"};
 inline constexpr Known mismatched_shapes{Known::unchecked, "Shapes that do not fit each other"};
+inline constexpr Known missing_slopes{Known::unchecked, "A PReLU post-op"};
 inline constexpr Known useless_attribute{Known::ignored, "An attribute on a backward PReLU"};
 inline constexpr Known no_terms{Known::wrong, "A result of no terms"};
 inline constexpr Known maximum_of_nothing{Known::wrong, "The maximum of a window"};

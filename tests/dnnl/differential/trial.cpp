@@ -162,6 +162,8 @@ void Trial::run(const Pd& pd) {
   if (forgets) {
     const int place = integer(0, static_cast<int>(given.size()) - 1);
     say("without", given[place].arg);
+    allow(known::missing_slopes, given[place].arg > DNNL_ARG_ATTR_MULTIPLE_POST_OP_BASE &&
+                                     given[place].arg % DNNL_ARG_ATTR_MULTIPLE_POST_OP_BASE == DNNL_ARG_WEIGHTS);
     allow(known::unused_shift, given[place].arg == DNNL_ARG_SHIFT && tensors.contains(DNNL_ARG_DIFF_DST));
     allow(known::empty_axis, arguments_[place].values.empty());
     given.erase(given.begin() + place);

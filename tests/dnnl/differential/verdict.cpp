@@ -81,7 +81,8 @@ Verdict judge_refusal(const Outcome& ours, const Outcome& theirs, bool lacking) 
   const bool both_lack = unimplemented && std::string_view(ours.refusal.function).ends_with("desc_create");
   if (status_of(ours) == status_of(theirs)) return refused_alike;
   if (lacking && (both_lack || progress_of(theirs) < progress_of(ours))) return refused_alike;
-  return allows(ours, unimplemented ? Known::ignored : Known::unchecked) ? known_difference : different;
+  return allows(ours, Known::unchecked) || (unimplemented && allows(ours, Known::ignored)) ? known_difference
+                                                                                           : different;
 }
 
 }  // namespace
