@@ -96,31 +96,32 @@ Object Call::given(int place) const {
   return expected_ == 1 || out_.is_none() ? out_ : PyTuple_GET_ITEM(out_.ptr(), place);
 }
 
-View Call::result(const Layout& layout) {
-  const int place = made_++;
-  if (!given(place).is_none()) return given_result(place, layout.shape());
-  is_large_ |= layout.count() > tiny_count;
-  NewArray made = allocate(model_, device_, layout);
-  results_[place] = std::move(made.array);
-  foreign_[place] = made.foreign;
-  return {made.data, layout, device_};
-}
-
-View Call::given_result(int place, const Dims& shape) {
-  const Object array = given(place);
-  if (PyBool_Check(array.ptr())) argument("out").refuse(PyExc_TypeError, "must have an array or None for this result");
-  View view = updated(array, "out");
-  if (view.shape() != shape)
-    argument("out").refuse(PyExc_ValueError, "is ", view.shape(), ", but the result is ", shape);
-  if (place == 0 && asked_type_ && view.type() != *asked_type_)
-    argument("out").refuse(PyExc_TypeError, "is ", view.type(), ", but dtype is ", *asked_type_);
-  results_[place] = nb::borrow(array);
+View Call::place_result(Object given, const Layout& layout, Result& result) {
+  if (given.is_none()) {
+    is_large_ |= layout.count() > tiny_count;
+    NewArray made = allocate(model_, device_, layout);
+    result = {std::move(made.array), made.foreign};
+    return {made.data, layout, device_};
+  }
+  if (PyBool_Check(given.ptr())) argument("out").refuse(PyExc_TypeError, "must have an array or None for this result");
+  View view = updated(given, "out");
+  if (view.shape() != layout.shape())
+    argument("out").refuse(PyExc_ValueError, "is ", view.shape(), ", but the result is ", layout.shape());
+  result.array = nb::borrow(given);
   return view;
 }
 
-std::optional<View> Call::optional_result(const Layout& layout) {
-  if (!given(made_).is(Py_False)) return result(layout);
-  results_[made_++] = nb::none();
+View Call::result(const Layout& layout) {
+  const int place = made_++;
+  View view = place_result(given(place), layout, results_[place]);
+  if (place == 0 && asked_type_ && !given(0).is_none() && view.type() != *asked_type_)
+    argument("out").refuse(PyExc_TypeError, "is ", view.type(), ", but dtype is ", *asked_type_);
+  return view;
+}
+
+std::optional<View> Call::optional_result(const Layout& layout, bool usual) {
+  if (!given(made_).is(Py_False) && (usual || !given(made_).is_none())) return result(layout);
+  ++made_;
   return {};
 }
 
@@ -136,12 +137,18 @@ bool Call::reads_results(bool option, const char* name, int first) const {
   return option;
 }
 
+nb::object Call::returned(const Result& result) const {
+  if (!result.array.is_valid()) return nb::none();
+  return result.foreign ? adopt(model_, result.array) : result.array;
+}
+
 nb::object Call::finish() {
-  for (int place = 0; place < made_; ++place) {
-    if (foreign_[place]) results_[place] = adopt(model_, results_[place]);
-  }
-  if (made_ <= 1) return made_ == 0 ? nb::none() : std::move(results_[0]);
-  return made_ == 2 ? nb::make_tuple(results_[0], results_[1]) : nb::make_tuple(results_[0], results_[1], results_[2]);
+  if (made_ <= 1) return returned(results_[0]);
+  nb::object tuple = nb::steal(PyTuple_New(made_));
+  if (!tuple.is_valid()) throw nb::python_error();
+  for (int place = 0; place < made_; ++place)
+    PyTuple_SET_ITEM(tuple.ptr(), place, returned(results_[place]).release().ptr());
+  return tuple;
 }
 
 }  // namespace tenon::python

@@ -43,8 +43,8 @@ class Call {
   void expect_results(int count);
   /// The next result: its entry of `out`, which must have the shape of `layout`, or else a new array.
   View result(const Layout& layout);
-  /// The same, but False in `out` leaves it out.
-  std::optional<View> optional_result(const Layout& layout);
+  /// The same, but False in `out` leaves it out. So does None, unless it is `usual`.
+  std::optional<View> optional_result(const Layout& layout, bool usual = true);
   std::optional<Dims> shape_of_out();
   /// Gives `option` back. If it is set, the results from `first` on are read, and so must come in `out`.
   bool reads_results(bool option, const char* name, int first = 0) const;
@@ -60,14 +60,23 @@ class Call {
   /// What the Python function returns.
   nb::object finish();
 
+  // For a function whose results are no flat tuple, and which so holds them itself.
+  struct Result {
+    nb::object array;
+    bool foreign = false;
+  };
+  /// Makes `result` the array `given`, which must have the shape of `layout`, or a new one if that is None.
+  View place_result(Object given, const Layout& layout, Result& result);
+  /// What Python gets, after the run. A result that was never placed is None.
+  nb::object returned(const Result& result) const;
+
  private:
-  static constexpr int most_results = 3;
+  static constexpr int most_results = 4;
   // Work on arrays up to this size takes microseconds, less than getting the GIL back from a busy thread.
   static constexpr std::int64_t tiny_count = 256;
 
   View borrow(Object array, const char* name, Access access);
   Object given(int place) const;
-  View given_result(int place, const Dims& shape);
   Step step(Object value);
 
   const char* function_;
@@ -81,8 +90,7 @@ class Call {
   bool is_large_ = false;
   int expected_ = 1;
   int made_ = 0;
-  std::array<nb::object, most_results> results_;
-  std::array<bool, most_results> foreign_ = {};
+  std::array<Result, most_results> results_;
 };
 
 /// The type of a result that is computed from `a`: its own if it is a float, and otherwise that of the arithmetic.

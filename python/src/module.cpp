@@ -54,7 +54,8 @@ NB_MODULE(_core, module) {
   nb::set_leak_warnings(false);  // What a daemon thread still holds at the exit is no leak.
   import_arrays();
   import_classes();
-  for (const auto define_part : {define_errors, define_runtime, define_products, define_convolutions,
-                                 define_elementwise, define_movement, define_norms, define_reductions, define_windows})
+  for (const auto define_part :
+       {define_errors, define_runtime, define_products, define_convolutions, define_elementwise, define_movement,
+        define_norms, define_reductions, define_rnns, define_windows})
     define_part(module);
 }

@@ -44,6 +44,7 @@ void define_elementwise(nb::module_& module);
 void define_movement(nb::module_& module);
 void define_norms(nb::module_& module);
 void define_reductions(nb::module_& module);
+void define_rnns(nb::module_& module);
 void define_windows(nb::module_& module);
 
 }  // namespace tenon::python

@@ -28,8 +28,8 @@ const Classes& classes() { return imported; }
 void import_classes() {
   const nb::module_ options = nb::module_::import_("tenon._options");
   const auto find = [&](const char* name) { return nb::getattr(options, name).release(); };
-  imported = {find("Context"), find("Quantization"), find("Activation"),
-              find("Binary"),  find("Prelu"),        find("Accumulate")};
+  imported = {find("Context"), find("Quantization"), find("Activation"), find("Binary"),
+              find("Prelu"),   find("Accumulate"),   find("Rnn"),        find("RnnWeights")};
 }
 
 int choice_from(nb::handle value, const Argument& argument, std::span<const std::string_view> names) {

@@ -15,7 +15,7 @@ namespace tenon::python {
 
 /// The classes of tenon/_options.py.
 struct Classes {
-  nb::handle context, quantization, activation, binary, prelu, accumulate;
+  nb::handle context, quantization, activation, binary, prelu, accumulate, rnn, rnn_weights;
 };
 
 const Classes& classes();

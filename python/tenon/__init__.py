@@ -18,3 +18,5 @@ from tenon._options import Binary as Binary
 from tenon._options import Context as Context
 from tenon._options import Prelu as Prelu
 from tenon._options import Quantization as Quantization
+from tenon._options import Rnn as Rnn
+from tenon._options import RnnWeights as RnnWeights

@@ -3,7 +3,19 @@
 from collections.abc import Sequence
 from typing import Literal, TypeAlias, TypeVar, overload
 
-from tenon._options import Activation, ActivationKind, Array, BinaryKind, Context, Operand, Quantization, Step
+from tenon._options import (
+    Activation,
+    ActivationKind,
+    Array,
+    BinaryKind,
+    Context,
+    Operand,
+    Quantization,
+    Rnn,
+    RnnCell,
+    RnnWeights,
+    Step,
+)
 
 _A = TypeVar("_A", bound=Array)
 _Outs: TypeAlias = tuple[_A | Literal[False] | None, ...]
@@ -295,3 +307,29 @@ def lrn_backward(
     x: _A, dy: Array, *, size: int = 5, alpha: float = 1e-4, beta: float = 0.75, k: float = 1.0,
     within_channel: bool = False, out: _A | None = None, context: Context | None = None,
 ) -> _A: ...
+
+# Recurrent networks
+@overload
+def rnn(
+    network: RnnCell | Rnn, x: _A, weights: Sequence[RnnWeights[Array]], *, lengths: Array | None = None,
+    attention: Array | None = None, initial_h: Array | None = None, initial_c: Array | None = None,
+    return_workspace: Literal[False] = False, dtype: object = None, out: _Outs[_A] | None = None,
+    context: Context | None = None,
+) -> tuple[_A, _A, _A | None]: ...
+@overload
+def rnn(
+    network: RnnCell | Rnn, x: _A, weights: Sequence[RnnWeights[Array]], *, lengths: Array | None = None,
+    attention: Array | None = None, initial_h: Array | None = None, initial_c: Array | None = None,
+    return_workspace: Literal[True], dtype: object = None, out: _Outs[_A] | None = None,
+    context: Context | None = None,
+) -> tuple[_A, _A, _A | None, _A]: ...
+def rnn_backward_data(
+    network: RnnCell | Rnn, dy: _A, weights: Sequence[RnnWeights[Array]], workspace: Array, *,
+    lengths: Array | None = None, attention: Array | None = None, diff_final_h: Array | None = None,
+    diff_final_c: Array | None = None, out: _Outs[_A] | None = None, context: Context | None = None,
+) -> tuple[_A, _A, _A | None, _A | None]: ...
+def rnn_backward_weights(
+    network: RnnCell | Rnn, x: _A, weights: Sequence[RnnWeights[Array]], workspace: Array, *,
+    lengths: Array | None = None, accumulate: bool = False,
+    out: Sequence[RnnWeights[_A | Literal[False]]] | None = None, context: Context | None = None,
+) -> list[RnnWeights[_A]]: ...

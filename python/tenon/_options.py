@@ -1,7 +1,8 @@
 """The options that several operators share."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol, TypeAlias
+from typing import Any, Generic, Literal, Protocol, TypeAlias, TypeVar
 
 
 class _SpeaksDLPack(Protocol):
@@ -23,6 +24,9 @@ BinaryKind: TypeAlias = Literal[
     "add", "subtract", "multiply", "divide", "minimum", "maximum",
     "equal", "not_equal", "less", "less_equal", "greater", "greater_equal",
 ]  # fmt: skip
+RnnCell: TypeAlias = Literal["plain", "lstm", "gru", "gru_linear_before_reset"]
+
+_Field = TypeVar("_Field", covariant=True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,3 +99,44 @@ class Accumulate:
 
 
 Step: TypeAlias = ActivationKind | Activation | Binary | Prelu | Accumulate
+
+
+@dataclass(frozen=True)
+class Rnn:
+    """A kind of recurrent network. Where all else keeps its default, the cell's name will do.
+
+    With W x + bias written as X, and R h + recurrent_bias as H, a step computes
+
+    plain: h' = activation(X + H), which is tanh, sigmoid or relu
+    lstm: i, f, o = sigmoid(X + H), g = tanh(X + H), c' = f * c + i * g, h' = o * tanh(c')
+    gru: u, r = sigmoid(X + H), n = tanh(X + R (r * h) + recurrent_bias), h' = u * h + (1 - u) * n
+    gru_linear_before_reset: the same, but n = tanh(X + r * H)
+
+    separate_stacks: the two directions meet only in y. Otherwise each layer reads both.
+    gate_positions: where i, f, g and o, or u, r and n, lie along the axis of gates. PyTorch's GRU has (1, 0, 2).
+    """
+
+    cell: RnnCell
+    direction: Literal["forward", "reverse", "both_concat", "both_sum"] = "forward"
+    separate_stacks: bool = False
+    activation: ActivationKind | Activation = "tanh"
+    gate_positions: Sequence[int] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class RnnWeights(Generic[_Field]):
+    """The parameters of one layer in one direction, or their gradients. Only `recurrent` is needed.
+
+    input: W, as [gates, hidden, inputs]. Without it the layer's input is added to every gate.
+    recurrent: R, as [gates, hidden, outputs]. `outputs` is `hidden` unless there is a projection.
+    bias, recurrent_bias: [gates, hidden]. For gru_linear_before_reset the second may be [hidden], that of n alone.
+    peephole: for an LSTM, [3, hidden]. Its rows, times c, c and c', are added to i, f and o before their sigmoids.
+    projection: for an LSTM, [outputs, hidden]. h' = projection (o * tanh(c'))
+    """
+
+    input: _Field | None = None
+    recurrent: _Field | None = None
+    bias: _Field | None = None
+    recurrent_bias: _Field | None = None
+    peephole: _Field | None = None
+    projection: _Field | None = None

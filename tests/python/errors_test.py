@@ -60,6 +60,7 @@ def test_a_mistake(exception, reason, call):
 SHAPES = [(), (0,), (2,), (2, 2), (2, 0), (2, 2, 2), (2, 2, 2, 2), (0, 2, 2), (2, 2, 0), (1,) * 12]
 TYPES = [np.float32] * 6 + [np.float16, np.float64, np.int64, np.int32, np.uint8, np.bool_]
 NUMBERS = [0, 1, 2, 2, -1, -5, 13, 2**31 - 1, 2**63 - 1, -(2**63), 2**64, 0.5, float("nan")]
+NAMES = {"Activation": "elu", "Binary": "add", "Reduction": "sum", "RnnCell": "plain"}
 OTHERS = [None, False, True, "relu", "add", "sum", "nearest", "\ud800", object(), [], (None, None), [[1]], ..., b""]
 
 
@@ -74,12 +75,13 @@ def test_nonsense_raises_or_gives_a_result(name):
         hint = "" if random.random() < 0.05 else parameter.annotation
         if "Sequence[int]" in hint:
             return pick([usual_shape, pick(SHAPES), [pick(NUMBERS) for _ in usual_shape]])
+        if "RnnWeights" in hint:
+            shapes = [(1, 2, 2), (1, 2, 2), pick(SHAPES)]
+            return [tenon.RnnWeights(*(np.ones(pick(shapes), pick(TYPES)) for _ in range(pick([1, 2, 2, 2, 6]))))]
         if any(word in hint for word in ("_A", "Array", "Operand", "object")):
             array = np.ones(pick([usual_shape, usual_shape, pick(SHAPES)]), pick(TYPES))
             return [array, array] if "Sequence" in hint else array
-        names = [
-            word for kind, word in [("Activation", "elu"), ("Binary", "add"), ("Reduction", "sum")] if kind in hint
-        ]
+        names = [word for kind, word in NAMES.items() if kind in hint]
         return pick(names or (NUMBERS if hint in ("int", "float", "_Sizes") else NUMBERS + OTHERS))
 
     messages = []
