@@ -152,6 +152,7 @@ SharedOperation make_pooling(const void* desc, const Request& request);
 SharedOperation make_pooling_v2(const void* desc, const Request& request);
 SharedOperation make_prelu(const void* desc, const Request& request);
 SharedOperation make_reduction(const void* desc, const Request& request);
+SharedOperation make_rnn(const void* desc, const Request& request);
 SharedOperation make_shuffle(const void* desc, const Request& request);
 SharedOperation make_resampling(const void* desc, const Request& request);
 SharedOperation make_softmax(const void* desc, const Request& request);

@@ -30,6 +30,7 @@ constexpr Family families[] = {
     {dnnl_pooling_v2, dnnl_query_pooling_v2_d, make_pooling_v2},
     {dnnl_prelu, dnnl_query_prelu_d, make_prelu},
     {dnnl_reduction, dnnl_query_reduction_d, make_reduction},
+    {dnnl_rnn, dnnl_query_rnn_d, make_rnn},
     {dnnl_shuffle, dnnl_query_shuffle_d, make_shuffle},
     {dnnl_resampling, dnnl_query_resampling_d, make_resampling},
     {dnnl_softmax, dnnl_query_softmax_d, make_softmax},
