@@ -22,7 +22,10 @@ Operation::Operation(dnnl_primitive_kind_t kind, const Request& request)
 }
 
 void Operation::declare(const Role& role, const Desc& desc, dnnl_engine* engine) {
-  require_support(desc.extra.flags == 0, role.name, "a layout with compensation or adjusted scales is not supported");
+  // A reorder writes compensation, and whatever reads the weights has no need of it.
+  const bool adjusted = (desc.extra.flags & dnnl_memory_extra_flag_scale_adjust) != 0;
+  require_support(desc.extra.flags == 0 || (role.written ? kind_ == dnnl_reorder : !adjusted), role.name,
+                  "a layout with compensation or adjusted scales is not supported here");
   if (engine == nullptr) engine = engine_;
   if (has_runtime_values(desc)) {
     require_support(is_plain(desc), role.name, "a layout with blocks cannot have run-time sizes or strides");

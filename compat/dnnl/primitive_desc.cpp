@@ -90,12 +90,14 @@ void query(const Operation& operation, dnnl_query_t what, int index, void* resul
       return answer(operation.kind() == dnnl_logsoftmax ? dnnl_softmax : operation.kind());
     case dnnl_query_softmax_d:
     case dnnl_query_logsoftmax_d:
+    case dnnl_query_softmax_v2_d:
       if (operation.kind() != dnnl_softmax && operation.kind() != dnnl_logsoftmax &&
           operation.kind() != dnnl_softmax_v2)
         break;
       return answer(operation.op_desc());
     case dnnl_query_pooling_d:  // A second version's descriptor starts with the first's.
-      if (operation.kind() != dnnl_pooling_v2) break;
+    case dnnl_query_pooling_v2_d:
+      if (operation.kind() != dnnl_pooling && operation.kind() != dnnl_pooling_v2) break;
       return answer(operation.op_desc());
     case dnnl_query_num_of_inputs_s32:
     case dnnl_query_num_of_outputs_s32:
