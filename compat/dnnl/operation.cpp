@@ -2,7 +2,32 @@
 
 #include <algorithm>
 
+#include "tenon/detail/overlap.hpp"
+
 namespace tenon::onednn {
+namespace {
+
+// The engine would notice only at execution, and only within one piece, after others were written.
+bool overlaps_itself(const Desc& desc) {
+  Dims counts;
+  Dims strides;
+  int64_t tile = 1;
+  for (int axis = 0; axis < desc.ndims; ++axis) {
+    const int64_t block = block_size(desc, axis);
+    tile *= block;
+    if (desc.dims[axis] == 0) return false;
+    if (desc.padded_dims[axis] <= block) continue;
+    counts.push_back(block == 1 ? desc.padded_dims[axis] : (desc.padded_dims[axis] - 1) / block + 1);
+    strides.push_back(desc.format_desc.blocking.strides[axis]);
+  }
+  if (counts.size() < max_rank) {
+    counts.push_back(tile);
+    strides.push_back(1);
+  }
+  return detail::overlaps_itself({Type::u8, counts, strides});
+}
+
+}  // namespace
 
 const Desc* Request::hinted(int arg, const Desc& like) const {
   if (hint == nullptr) return nullptr;
@@ -31,11 +56,8 @@ void Operation::declare(const Role& role, const Desc& desc, dnnl_engine* engine)
     require_support(is_plain(desc), role.name, "a layout with blocks cannot have run-time sizes or strides");
     return parameters_.push_back({role, &desc, engine, true, 0, 0, std::nullopt});
   }
-  for (int axis = 0; role.written && axis < desc.ndims; ++axis) {
-    const bool repeats = desc.dims[axis] > block_size(desc, axis) && desc.format_desc.blocking.strides[axis] == 0;
-    require(!repeats || extent_in_bytes(desc) == 0, role.name, "the output overlaps itself: axis ", axis,
-            " has stride 0");
-  }
+  require(!role.written || !overlaps_itself(desc), role.name, "the output overlaps itself: it is ", shape_of(desc),
+          " with strides ", detail::Listed{strides_of(desc)});
   const Type type = type_from(desc.data_type, role.name);
   const int64_t bytes = extent_in_bytes(desc);
   parameters_.push_back(
