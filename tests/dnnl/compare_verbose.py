@@ -26,13 +26,13 @@ def is_reorder(line):
 
 
 def without_layouts(line):
-    return re.sub(r":p?:blocked:[\w*]+:f[a-z\d:.]+|(binary_\w+:\w+:\d+):\w+", r"\1", line)
+    return re.sub(r":p?:(?:blocked|rnn_packed):[\w*]*:f[a-z\d:.]+|(binary_\w+:\w+:\d+):\w+", r"\1", line)
 
 
 theirs, ours = lines_on(""), lines_on(tenon_folder)
 first_reorders = list(itertools.takewhile(is_reorder, theirs))[:-3]  # Not those for the first primitive's inputs.
 others = {without_layouts(line) for line in theirs if not is_reorder(line)}
-assert len(first_reorders) > 500 and len({line.split(",")[1] for line in others}) >= 17, "the client ran too little"
+assert len(first_reorders) > 500 and len({line.split(",")[1] for line in others}) >= 18, "the client ran too little"
 missing = sorted((set(first_reorders) - set(ours)) | (others - set(map(without_layouts, ours))))
 print(*missing[:40], f"Tenon lacks {len(missing)} of {len(first_reorders) + len(others)} lines", sep="\n")
 sys.exit(bool(missing))

@@ -38,6 +38,7 @@ void show_elementwise();
 void show_pooling();
 void show_norms();
 void show_products();
+void show_recurrent_networks();
 void show_reductions();
 void show_softmaxes();
 

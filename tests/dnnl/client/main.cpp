@@ -255,9 +255,9 @@ int main() try {
   std::ios::sync_with_stdio(false);
   std::cout.precision(15);
   std::cout << version()->hash << '\n' << version()->major << '.' << version()->minor << '\n';
-  for (const auto part :
-       {show_names, show_every_tag, show_descriptors, show_reorders, show_inner_products, show_prelus, show_attributes,
-        show_convolutions, show_elementwise, show_norms, show_pooling, show_products, show_reductions, show_softmaxes})
+  for (const auto part : {show_names, show_every_tag, show_descriptors, show_reorders, show_inner_products, show_prelus,
+                          show_attributes, show_convolutions, show_elementwise, show_norms, show_pooling, show_products,
+                          show_recurrent_networks, show_reductions, show_softmaxes})
     part();
 } catch (const std::exception& failure) {
   std::cerr << failure.what() << '\n';
