@@ -43,7 +43,7 @@ void validate_blocking(const Desc& desc, const char* name) {
   if (has_runtime_values(desc)) return;
 
   require(0 <= desc.offset0 && desc.offset0 < max_elements, name, "its offset is ", desc.offset0);
-  const bool empty = std::count(desc.dims, desc.dims + desc.ndims, 0) > 0;
+  const bool empty = is_empty(desc);
   int64_t span = desc.offset0 + tile;
   for (int axis = 0; axis < desc.ndims; ++axis) {
     const int64_t padded = desc.padded_dims[axis];
@@ -51,7 +51,11 @@ void validate_blocking(const Desc& desc, const char* name) {
     require(blocking.strides[axis] >= 0 || empty, name, "axis ", axis, " has the negative stride ",
             blocking.strides[axis]);
     require_support(desc.padded_offsets[axis] == 0, name, "padding before an axis is not supported");
-    const int64_t steps = tile == 1 ? padded - 1 : (padded - 1) / block_size(desc, axis);
+    const int64_t block = tile == 1 ? 1 : block_size(desc, axis);
+    const int64_t steps = block == 1 ? padded - 1 : (padded - 1) / block;
+    // The last element would not be the farthest, and so could not give the tensor's extent.
+    require(steps == 0 || blocking.strides[axis] >= tile || padded % block == 0, name, "axis ", axis,
+            " has blocks that overlap, and its padded size ", padded, " ends within one");
     if (steps > 0) span += checked_product(steps, blocking.strides[axis], name);
   }
   checked_product(span, 1, name);

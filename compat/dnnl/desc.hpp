@@ -2,6 +2,7 @@
 
 // What the adapter asks of a memory descriptor.
 
+#include <algorithm>
 #include <optional>
 #include <span>
 
@@ -22,6 +23,7 @@ inline constexpr Desc zero_desc = {};
 
 inline bool is_zero(const Desc& desc) { return desc.ndims == 0; }
 inline bool is_any(const Desc& desc) { return desc.format_kind == dnnl_format_kind_any; }
+inline bool is_empty(const Desc& desc) { return std::count(desc.dims, desc.dims + desc.ndims, 0) > 0; }
 inline bool is_plain(const Desc& desc) { return desc.format_desc.blocking.inner_nblks == 0; }
 inline Dims shape_of(const Desc& desc) { return {desc.dims, desc.dims + desc.ndims}; }
 inline Dims strides_of(const Desc& desc) {

@@ -4,7 +4,7 @@
 #include <charconv>
 #include <string_view>
 
-#include "dnnl/desc.hpp"
+#include "dnnl/compensation.hpp"
 
 namespace tenon::onednn {
 namespace {
@@ -75,7 +75,7 @@ bool same_extra(const dnnl_memory_extra_desc_t& a, const dnnl_memory_extra_desc_
 size_t size_in_bytes(const Desc& desc) {
   validate(desc, "desc");
   if (is_zero(desc) || is_any(desc)) return 0;
-  if (has_runtime_values(desc)) return std::count(desc.dims, desc.dims + desc.ndims, 0) > 0 ? 0 : DNNL_RUNTIME_SIZE_VAL;
+  if (has_runtime_values(desc)) return is_empty(desc) ? 0 : DNNL_RUNTIME_SIZE_VAL;
   int64_t bytes = extent_in_bytes(desc);
   if (bytes == 0 || desc.offset0 != 0) return 0;
   for (int axis = 0; axis < desc.ndims; ++axis) {
@@ -84,7 +84,7 @@ size_t size_in_bytes(const Desc& desc) {
       bytes =
           std::max(bytes, steps * desc.format_desc.blocking.strides[axis] * size_of(type_from(desc.data_type, "desc")));
   }
-  return bytes;
+  return with_compensation(desc, bytes);
 }
 
 }  // namespace
