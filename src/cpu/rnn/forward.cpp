@@ -154,7 +154,7 @@ class ForwardLayer : Layer {
     const auto emit = [&](Piece part) {
       const auto [rows, columns] = part;
       kernels_.round(rows.size, columns.size, next_h.from(rows.begin, columns.begin), call_.precision);
-      adds_ ? y_.add(step, part, next_h) : y_.write(step, part, next_h);
+      adds_ ? y_.add(step, part, next_h, call_.precision) : y_.write(step, part, next_h);
     };
     recurrent_.multiply(hidden, last_terms, backwards, [&](Piece part) {
       cell_.forward(cells, part);

@@ -126,11 +126,12 @@ void Sequence::add_to(int64_t step, Piece piece, Rows to) const {
   add_piece(piece, any_matrix(floats), to);
 }
 
-void Sequence::add(int64_t step, Piece piece, Rows from) const {
+void Sequence::add(int64_t step, Piece piece, Rows from, const Precision& precision) const {
   detail::Scratch scratch;
   const Rows sums = take_piece(scratch, piece);
   read(step, piece, sums);
   add_piece(piece, any_matrix(from), sums);
+  kernels().rnn.round(piece.rows.size, piece.columns.size, corner(sums, piece), precision);
   write(step, piece, sums);
 }
 

@@ -39,8 +39,8 @@ class Sequence {
   void write(int64_t step, Piece piece, Rows from) const;
   /// to += this
   void add_to(int64_t step, Piece piece, Rows to) const;
-  /// this += from
-  void add(int64_t step, Piece piece, Rows from) const;
+  /// this += from, rounded to `precision` even if this is f32.
+  void add(int64_t step, Piece piece, Rows from, const Precision& precision = {}) const;
 
   /// Moves whole steps to or from packed rows, which start with the first of them.
   void read(Range steps, Range columns, Rows to) const;
