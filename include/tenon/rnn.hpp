@@ -34,7 +34,7 @@ struct Rnn {
 
   Cell cell;
   Direction direction = forward;
-  /// Each direction is a stack of its own, and they meet only in `y`. Otherwise each layer reads both.
+  /// Each direction is a stack of its own, and they meet only in `y`. Otherwise they meet after every layer.
   bool separate_stacks = false;
   /// Of a plain cell: `tanh`, `sigmoid`, or `relu` with any slope.
   Activation activation = {Activation::tanh};
@@ -83,12 +83,13 @@ struct RnnOptions {
 
 struct RnnBackwardDataOptions {
   Context context = {};
-  /// These two are those of the forward call.
+  /// These two are those of the forward call. Past the lengths `dy` is not read, and the gradients are 0.
   std::optional<ConstView> lengths = {};
   std::optional<ConstView> attention = {};
   /// An absent one is 0.
   std::optional<ConstView> diff_final_h = {};
   std::optional<ConstView> diff_final_c = {};
+  /// Each may be that of its final state itself.
   std::optional<View> diff_initial_h = {};
   std::optional<View> diff_initial_c = {};
   std::optional<View> diff_attention = {};

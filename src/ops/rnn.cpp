@@ -33,7 +33,7 @@ void run(const char* who, const CheckedRnn& problem, const Context& context, con
   const Call call(who, context, std::span(first, next));
   call.require_cpu("recurrent networks");
   problem.check_length_values(lengths);
-  if (call.profiled()) call.count_product(problem.rows, problem.parameter_count());
+  if (call.profiled()) call.count_product(problem.rows, problem.matrix_elements());
   compute();
 }
 

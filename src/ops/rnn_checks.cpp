@@ -15,6 +15,8 @@ using detail::require_support;
 
 // Sizes past these are refused before anything is multiplied by them.
 constexpr int64_t most_width = int64_t{1} << 28;
+// Longer sums of bytes could overflow i32.
+constexpr int64_t most_byte_width = int64_t{1} << 16;
 constexpr double most_elements = 0x1p56;
 
 /// Names a parameter, as in "weights.bias of layer 1, direction 0".
@@ -53,7 +55,7 @@ CheckedRnn::CheckedRnn(const char* who, const Rnn& kind, const Dims& x, std::spa
   has_projection = weights[0].projection.has_value();
   const bool projects = has_projection && weights[0].projection->rank() == 2;
   outputs = projects ? weights[0].projection->shape()[0] : hidden;
-  state = gates != 3 && x.size() == 3 && x[0] == 1 ? first->shape()[2] : outputs;
+  state = !is_gru() && x.size() == 3 && x[0] == 1 ? first->shape()[2] : outputs;
   rows = Layout(Type::u8, sequence_shape(1)).count();
   require(network.cell == Rnn::lstm || !(has_peephole || has_projection), who,
           "only an LSTM has a peephole or a projection");
@@ -119,7 +121,7 @@ Dims CheckedRnn::sequence_shape(int64_t width) const {
 
 int64_t CheckedRnn::workspace_size() const { return rows * static_cast<int64_t>(cpu::Workspace(*this).row_size()); }
 
-int64_t CheckedRnn::parameter_count() const {
+int64_t CheckedRnn::matrix_elements() const {
   int64_t count = 0;
   for (const RnnWeights& given : weights) {
     for (const auto& kind : rnn_parameter_kinds<ConstView>) {
@@ -131,8 +133,8 @@ int64_t CheckedRnn::parameter_count() const {
 
 void CheckedRnn::check_tensor(const char* name, const Layout* tensor, const Dims& shape, Type other) const {
   if (tensor == nullptr) return;
-  require(tensor->shape() == shape, who_, name, " is ", tensor->shape(), "; with these weights and an input of ", x_,
-          " it must be ", shape);
+  require(tensor->shape() == shape, who_, name, " is ", tensor->shape(), "; with these weights, and ", x_,
+          " as the shape of x and dx, it must be ", shape);
   require_support(tensor->type() == Type::f32 || tensor->type() == other, who_, name, " is ", tensor->type(),
                   "; it must be ", other, other == Type::f32 ? "" : " or f32");
 }
@@ -145,7 +147,7 @@ void CheckedRnn::check_states(const char* h_name, const Layout* h, const char* c
 }
 
 void CheckedRnn::check_attention(const char* name, const Layout* attention) const {
-  require(attention == nullptr || gates == 3, who_, name, " is given, but only a GRU has attention");
+  require(attention == nullptr || is_gru(), who_, name, " is given, but only a GRU has attention");
   check_tensor(name, attention, sequence_shape(1), narrow());
 }
 
@@ -191,6 +193,8 @@ void CheckedRnn::require_floats() const {
 }
 
 void CheckedRnn::check_quantization(const detail::RnnQuantization& quantization) const {
+  require_support(std::max({inputs, hidden, state, input_width(layers - 1)}) <= most_byte_width, who_,
+                  "with i8 weights no width may exceed ", most_byte_width);
   require(
       std::isfinite(quantization.data_scale) && quantization.data_scale != 0 && std::isfinite(quantization.data_shift),
       who_, "the data's scale and shift are ", quantization.data_scale, " and ", quantization.data_shift,

@@ -33,7 +33,7 @@ class CheckedRnn : public cpu::RnnProblem {
   Dims sequence_shape(int64_t width) const;
   Dims output_shape() const { return sequence_shape(output_width(layers - 1)); }
   int64_t workspace_size() const;
-  int64_t parameter_count() const;
+  int64_t matrix_elements() const;
 
   void check_forward(const Layout& x, const Layout& y, const RnnOptions& options,
                      const detail::RnnQuantization& quantization) const;

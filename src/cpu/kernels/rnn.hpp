@@ -85,6 +85,7 @@ struct RnnKernels {
   /// Between real values and what their bytes hold. It may be in place.
   void (*encode)(int64_t rows, int64_t columns, Rows from, Rows to, const Precision& precision);
   void (*decode)(int64_t rows, int64_t columns, Rows values, const Precision& precision);
+
   /// to = (accumulate ? to : 0) + (sums + offset) * scale, where `sums` are i32 and the last two run along a row.
   void (*dequantize)(int64_t rows, int64_t columns, Rows sums, const float* offset, const float* scale, Rows to,
                      bool accumulate);

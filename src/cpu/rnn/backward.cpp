@@ -81,10 +81,10 @@ class BackwardLayer : Layer {
     share.member.wait();
 
     const Rnn::Cell cell = problem_.network.cell;
-    const bool is_gru = cell == Rnn::gru || cell == Rnn::gru_linear_before_reset;
+
     Term terms[4];
     for (int gate = 0; gate < problem_.gates; ++gate) {
-      terms[gate] = {cells.diff_gates[gate], position(gate), diff_h_, is_gru || gate > 0};
+      terms[gate] = {cells.diff_gates[gate], position(gate), diff_h_, problem_.is_gru() || gate > 0};
     }
     std::span<const Term> last_terms(terms, problem_.gates);
     if (cell == Rnn::gru_linear_before_reset) {
@@ -108,9 +108,8 @@ class BackwardLayer : Layer {
     for (int gate = 0; gate < problem_.gates; ++gate) {
       const Rows diff = gate_of(record_.diff_gates.from(rows.begin), gate);
       terms[gate] = {diff, position(gate), sums, gate > 0 || (in_place && adds_)};
-      if (input_) continue;
-      terms[gate].accumulate ? add_piece(piece, any_matrix(diff), sums)
-                             : copy_piece(piece, any_matrix(diff), any_matrix(sums));
+      if (!input_ && terms[gate].accumulate) add_piece(piece, any_matrix(diff), sums);
+      if (!input_ && !terms[gate].accumulate) copy_piece(piece, any_matrix(diff), any_matrix(sums));
     }
     if (input_) input_->multiply(piece, std::span(terms, problem_.gates), false, [](Piece /*part*/) {});
     if (in_place) return;
@@ -119,7 +118,7 @@ class BackwardLayer : Layer {
       const int64_t begin = max(piece.rows.begin - first, 0);
       const int64_t end = min(piece.rows.begin + piece.rows.size - first, schedule_.running(step));
       const Piece own = {{begin, end - begin}, piece.columns};
-      if (begin < end) adds_ ? dx_.add(step, own, sums.from(first)) : dx_.write(step, own, sums.from(first));
+      if (begin < end) dx_.store(step, own, sums.from(first), adds_);
     }
   }
 
@@ -142,7 +141,7 @@ void sum_attention(const BackwardPass& pass, const View& diff_attention) {
   const Rows terms = pass.diff_attention;
   reduce({terms.data, {schedule.rows(), pass.problem.hidden}, {terms.stride, 1}}, {sums.data, {schedule.rows(), 1}},
          {.context = pass.context});
-  Sequence(diff_attention, schedule).write(Range{0, schedule.steps()}, {0, 1}, sums);
+  Sequence(diff_attention, schedule).write_all(1, sums, pass.context);
 }
 
 }  // namespace
@@ -160,7 +159,8 @@ void rnn_backward_data(const RnnProblem& problem, const ConstView& dy, const Vie
     pass.diff_attention = take_zeros(scratch, schedule.rows(), problem.hidden);
   }
 
-  // The layers take turns with these. The sum of two directions is also held in f32, so that it rounds once.
+  // The layers take turns with two f32 sequences. The first writes to `dx`, unless that would round the sum of its two
+  // directions twice.
   const bool stages = problem.directions == 2 && dx.type() != Type::f32;
   const int64_t width = max(problem.output_width(0), stages ? problem.inputs : 0);
   Rows between[2];
@@ -177,7 +177,7 @@ void rnn_backward_data(const RnnProblem& problem, const ConstView& dy, const Vie
                     below.from_column(first), direction == 1 && first == 0)
           .run();
     }
-    if (layer == 0 && stages) Sequence(dx, schedule).write(Range{0, schedule.steps()}, {0, problem.inputs}, own);
+    if (layer == 0 && stages) Sequence(dx, schedule).write_all(problem.inputs, own, options.context);
     above = below;
   }
   if (options.diff_attention) sum_attention(pass, *options.diff_attention);

@@ -154,7 +154,7 @@ class ForwardLayer : Layer {
     const auto emit = [&](Piece part) {
       const auto [rows, columns] = part;
       kernels_.round(rows.size, columns.size, next_h.from(rows.begin, columns.begin), call_.precision);
-      adds_ ? y_.add(step, part, next_h, call_.precision) : y_.write(step, part, next_h);
+      y_.store(step, part, next_h, adds_, call_.precision);
     };
     recurrent_.multiply(hidden, last_terms, backwards, [&](Piece part) {
       cell_.forward(cells, part);
@@ -194,7 +194,7 @@ void rnn(const RnnProblem& problem, const ConstView& x, const View& y, const Rnn
   if (options.workspace) pass.workspace.emplace(problem, options.workspace->data());
 
   // Inference works in place in `y`, where each direction reads only the columns that it writes. Otherwise it needs a
-  // second sequence, and the layers take turns.
+  // second sequence: stacks that are only summed work in place there, and layers that cross take turns with `y`.
   const Sequence result(y, schedule, pass.precision);
   const bool crosses = problem.directions == 2 && !problem.network.separate_stacks;
   const bool needs_spare = problem.layers > 1 && (crosses || problem.network.direction == Rnn::both_sum);

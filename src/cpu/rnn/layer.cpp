@@ -72,7 +72,7 @@ int Layer::threads() const {
 }
 
 void Layer::run(FunctionRef<void(const Share&, Range)> before,
-                FunctionRef<void(const Share&, Range, int64_t, int64_t)> step,
+                FunctionRef<void(const Share&, Range, int64_t, int64_t)> each,
                 FunctionRef<void(const Share&, Range)> after) const {
   run_team(threads(), [&](const Member& member) {
     const int64_t batch = schedule_.batch();
@@ -86,7 +86,7 @@ void Layer::run(FunctionRef<void(const Share&, Range)> before,
       const Range steps = {descends_ ? count - first - size : first, size};
       before(share, steps);
       for (int64_t turn = first; turn < first + size; ++turn)
-        step(share, steps, descends_ ? count - 1 - turn : turn, turn);
+        each(share, steps, descends_ ? count - 1 - turn : turn, turn);
       after(share, steps);
     }
   });

@@ -35,9 +35,9 @@ class Layer {
   };
 
   /// Runs the team. It takes the steps in the order of the pass, in spans whose sums fit the cache, and calls
-  /// `before(share, steps)`, then `step(share, steps, step, turn)` for each, where `turn` counts them all, then
+  /// `before(share, steps)`, then `each(share, steps, step, turn)`, where `turn` counts them all, then
   /// `after`.
-  void run(FunctionRef<void(const Share&, Range)> before, FunctionRef<void(const Share&, Range, int64_t, int64_t)> step,
+  void run(FunctionRef<void(const Share&, Range)> before, FunctionRef<void(const Share&, Range, int64_t, int64_t)> each,
            FunctionRef<void(const Share&, Range)> after) const;
 
   /// A member's share of a matrix of this size.

@@ -21,6 +21,8 @@ struct RnnProblem {
   bool has_peephole;
   bool has_projection;
 
+  bool is_gru() const { return network.cell == Rnn::gru || network.cell == Rnn::gru_linear_before_reset; }
+
   /// The place of a layer's direction among the weights and the states.
   int64_t index(int64_t layer, int direction) const { return layer * directions + direction; }
   bool reversed(int direction) const { return direction == 1 || network.direction == Rnn::reverse; }

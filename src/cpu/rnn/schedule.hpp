@@ -34,7 +34,7 @@ class Schedule {
   /// The sample of each rank, or null if they are in order.
   const int64_t* samples() const { return samples_; }
 
-  /// Zeroes the rows of a padded sequence that belong to no step.
+  /// Fills the rows of a padded sequence that belong to no step with `zero`, which is how it stores a real 0.
   void clear_padding(const View& sequence, const Context& context, float zero = 0) const;
 
  private:

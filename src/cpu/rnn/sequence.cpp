@@ -1,5 +1,6 @@
 #include "cpu/rnn/sequence.hpp"
 
+#include "core/threads.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/matrix_arithmetic.hpp"
 #include "cpu/rnn/workspace.hpp"
@@ -71,7 +72,7 @@ Sequence Sequence::state(const ConstView& view, int64_t index, const Schedule& s
 
 Sequence Sequence::from_column(int64_t column) const {
   Sequence part = *this;
-  part.matrix_ = matrix_.from(0, column);
+  if (matrix_.data != nullptr) part.matrix_ = matrix_.from(0, column);
   return part;
 }
 
@@ -126,7 +127,8 @@ void Sequence::add_to(int64_t step, Piece piece, Rows to) const {
   add_piece(piece, any_matrix(floats), to);
 }
 
-void Sequence::add(int64_t step, Piece piece, Rows from, const Precision& precision) const {
+void Sequence::store(int64_t step, Piece piece, Rows from, bool adds, const Precision& precision) const {
+  if (!adds) return write(step, piece, from);
   detail::Scratch scratch;
   const Rows sums = take_piece(scratch, piece);
   read(step, piece, sums);
@@ -141,10 +143,22 @@ void Sequence::read(Range steps, Range columns, Rows to) const {
   }
 }
 
-void Sequence::write(Range steps, Range columns, Rows from) const {
-  for (int64_t step = steps.begin; step < steps.begin + steps.size; from = from.from(schedule_->running(step++))) {
-    write(step, {{0, schedule_->running(step)}, columns}, from);
-  }
+template <class Visit>
+void Sequence::for_all_steps(int64_t width, const Context& context, Visit visit) const {
+  const int threads = threads_for(context, nanoseconds_to_move(2 * schedule_->rows() * width * word_bytes));
+  parallel_for(threads, schedule_->steps(), [&](int64_t begin, int64_t end) {
+    for (int64_t step = begin; step < end; ++step) {
+      visit(step, Piece{{0, schedule_->running(step)}, {0, width}}, schedule_->first_row(step));
+    }
+  });
+}
+
+void Sequence::read_all(int64_t width, Rows to, const Context& context) const {
+  for_all_steps(width, context, [&](int64_t step, Piece piece, int64_t row) { read(step, piece, to.from(row)); });
+}
+
+void Sequence::write_all(int64_t width, Rows from, const Context& context) const {
+  for_all_steps(width, context, [&](int64_t step, Piece piece, int64_t row) { write(step, piece, from.from(row)); });
 }
 
 }  // namespace tenon::cpu

@@ -39,12 +39,15 @@ class Sequence {
   void write(int64_t step, Piece piece, Rows from) const;
   /// to += this
   void add_to(int64_t step, Piece piece, Rows to) const;
-  /// this += from, rounded to `precision` even if this is f32.
-  void add(int64_t step, Piece piece, Rows from, const Precision& precision = {}) const;
+  /// this = (adds ? this : 0) + from. A sum is rounded to `precision` even if this is f32.
+  void store(int64_t step, Piece piece, Rows from, bool adds, const Precision& precision = {}) const;
 
-  /// Moves whole steps to or from packed rows, which start with the first of them.
+  /// Reads whole steps into packed rows, which start with the first of them.
   void read(Range steps, Range columns, Rows to) const;
-  void write(Range steps, Range columns, Rows from) const;
+
+  // These move the first `width` columns of all steps, on several threads.
+  void read_all(int64_t width, Rows to, const Context& context) const;
+  void write_all(int64_t width, Rows from, const Context& context) const;
 
  private:
   Sequence(const AnyMatrix& matrix, std::optional<int64_t> step_stride, const Schedule& schedule,
@@ -53,6 +56,10 @@ class Sequence {
   /// Calls `visit(rows, here)` for runs of a piece's rows that are evenly spaced. `here` starts at the run.
   template <class Visit>
   void for_each_run(int64_t step, Piece piece, Visit visit) const;
+
+  /// Calls `visit(step, piece, first_row)` for every step.
+  template <class Visit>
+  void for_all_steps(int64_t width, const Context& context, Visit visit) const;
 
   AnyMatrix matrix_;
   std::optional<int64_t> step_stride_;  // Absent if it is packed.

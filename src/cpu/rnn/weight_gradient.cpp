@@ -46,9 +46,8 @@ class WeightGradient {
     if (diff.projection) multiply(record.diff_projected, record.unprojected, lifted(*diff.projection));
 
     // In a GRU, n meets R through other factors than the gates before and after it.
-    const Rnn::Cell cell = problem_.network.cell;
-    const bool linear = cell == Rnn::gru_linear_before_reset;
-    const int64_t n = linear || cell == Rnn::gru ? problem_.network.gate_positions[new_gate] : problem_.gates;
+    const bool linear = problem_.network.cell == Rnn::gru_linear_before_reset;
+    const int64_t n = problem_.is_gru() ? problem_.network.gate_positions[new_gate] : problem_.gates;
     const auto recur = [&](Range gates, Rows diff_sums, Rows h) {
       if (gates.size <= 0) return;
       if (diff.recurrent) multiply(diff_sums, h, gates_of(*diff.recurrent, gates));
@@ -92,17 +91,29 @@ class WeightGradient {
   Context context_;
 };
 
+/// The sums of no rows.
+void clear(std::span<const RnnDiffWeights> diff_weights, const RnnBackwardWeightsOptions& options) {
+  if (options.accumulate) return;
+  for (const RnnDiffWeights& diff : diff_weights) {
+    for (const auto& gradient :
+         {diff.input, diff.recurrent, diff.bias, diff.recurrent_bias, diff.peephole, diff.projection}) {
+      if (gradient && gradient->count() > 0) fill(*gradient, 0, options.context);
+    }
+  }
+}
+
 }  // namespace
 
 void rnn_backward_weights(const RnnProblem& problem, const ConstView& x, const ConstView& workspace,
                           std::span<const RnnDiffWeights> diff_weights, const RnnBackwardWeightsOptions& options) {
   detail::Scratch scratch;
   const Schedule schedule(x, options.lengths, scratch);
+  if (schedule.rows() == 0) return clear(diff_weights, options);
   const Sequence sequence(x, schedule);
   std::optional<Rows> first = sequence.in_place();
   if (!first) {
     first = take_rows(scratch, schedule.rows(), problem.inputs);
-    sequence.read(Range{0, schedule.steps()}, {0, problem.inputs}, *first);
+    sequence.read_all(problem.inputs, *first, options.context);
   }
 
   const Workspace kept(problem, workspace.data());
