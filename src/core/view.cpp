@@ -16,6 +16,10 @@ using detail::require;
 // Low enough that sums and differences of a few byte offsets cannot overflow.
 constexpr int64_t max_bytes = int64_t{1} << 60;
 
+// An axis with one position may have any stride. Drivers multiply strides by the sizes of tiles, so one that is larger
+// than any real tensor's becomes 0.
+constexpr int64_t max_idle_stride = int64_t{1} << 44;
+
 constexpr const char* type_names[] = {"f32", "f64", "bf16", "f16", "i64", "i32", "i8", "u8", "boolean"};
 
 // Axes of size 0 are left out of the limit, so that an empty tensor's strides cannot overflow either.
@@ -51,6 +55,7 @@ Layout::Layout(Type type, const Dims& shape, const Dims& strides)
   for (int axis = 0; axis < rank(); ++axis) {
     const __int128_t reach = __int128_t{max(shape[axis] - 1, 0)} * strides[axis];
     span += reach < 0 ? -reach : reach;
+    if (reach == 0 && (strides[axis] > max_idle_stride || strides[axis] < -max_idle_stride)) strides_[axis] = 0;
   }
   require(span < max_bytes && span * size_of(type) < max_bytes, "tensor", "the shape ", shape, " with strides ",
           Listed{strides}, " spans 2^60 bytes or more");
