@@ -44,8 +44,26 @@ Dims masked_shape(Dims shape, int mask) {
   return shape;
 }
 
+Layout open_outline_of(const Desc& desc, const char* name, int64_t stand_in, std::optional<Type> type) {
+  validate(desc, name);
+  if (is_zero(desc) || !has_runtime_values(desc)) return outline_of(desc, name, type);
+  Dims shape = shape_of(desc);
+  std::replace(shape.begin(), shape.end(), int64_t{DNNL_RUNTIME_DIM_VAL}, stand_in);
+  return {type.value_or(type_from(desc.data_type, name)), shape};
+}
+
+Fusion::Fusion(const Operation& operation, const Desc& dst) : operation_(operation) {
+  for (int axis = 0; axis < dst.ndims; ++axis) open_axes_ |= dst.dims[axis] == DNNL_RUNTIME_DIM_VAL ? 1 << axis : 0;
+}
+
 ConstView Fusion::given(const Role& role, const Layout& layout) const {
   return run_ != nullptr ? run_->values(role, layout) : ConstView(nullptr, layout, operation_.engine()->device);
+}
+
+ConstView Fusion::operand(const Role& role, const Desc& desc) const {
+  if (run_ != nullptr) return run_->view(role);
+  const Layout whole = outline_of(desc, role.name);
+  return given(role, {whole.type(), masked_shape(whole.shape(), ~open_axes_)});
 }
 
 template <class T, int neutral>
@@ -53,7 +71,7 @@ ConstView Fusion::values_of(const Masked<T, neutral>& values, const Role& role, 
   require_support(operation_.engine()->device == Device::cpu(), role.name, "they are not supported on a GPU");
   const int mask = mask_as_meant(values.mask(), operation_, role, shape.size());
   const Layout layout = masked(type_of<T>, shape, mask, role.name);
-  if (values.at_runtime()) return given(role, layout);
+  if (values.at_runtime() || (mask & open_axes_) != 0) return given(role, layout);
   require(layout.count() == std::ssize(values.values()) || layout.count() == 0, role.name, "there are ",
           values.values().size(), ", but the mask ", values.mask(), " on ", shape, " asks for ", layout.count());
   return {values.values().data(), layout};
@@ -110,10 +128,7 @@ void Fusion::append(const PostOp& post_op, int index, const Dims& dst, Epilogue&
     steps.emplace_back(activation_of(eltwise->algorithm, eltwise->alpha, eltwise->beta));
     if (eltwise->scale != 1) steps.emplace_back(times(eltwise->scale));
   } else if (const auto* binary = std::get_if<BinaryStep>(&post_op)) {
-    const Role operand = role::operand(index);
-    steps.emplace_back(
-        Binary{binary_of(binary->algorithm),
-               run_ != nullptr ? run_->view(operand) : given(operand, outline_of(binary->operand, operand.name))});
+    steps.emplace_back(Binary{binary_of(binary->algorithm), operand(role::operand(index), binary->operand)});
   } else if (const auto* prelu = std::get_if<PreluStep>(&post_op)) {
     const Role slopes =
         role::of_attribute("a post-op's slopes", DNNL_ARG_ATTR_MULTIPLE_POST_OP(index) | DNNL_ARG_WEIGHTS);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "dnnl/execution.hpp"
 #include "tenon/epilogue.hpp"
 #include "tenon/quantization.hpp"
@@ -9,8 +11,18 @@ namespace tenon::onednn {
 /// The step that multiplies by `scale`. Adding -0 changes no value, not even a zero's sign.
 inline Activation times(float scale) { return {Activation::linear, scale, -0.0F}; }
 
+/// Whether a post-op is a `Kind`.
+template <class Kind>
+bool has_step(const dnnl_primitive_attr& attr) {
+  return std::ranges::any_of(attr.post_ops.steps,
+                             [](const PostOp& step) { return std::holds_alternative<Kind>(step); });
+}
+
 /// `shape` with a size of 1 on the axes that are not in `mask`.
 Dims masked_shape(Dims shape, int mask);
+
+/// As `outline_of`, with `stand_in` for each size that comes at execution.
+Layout open_outline_of(const Desc& desc, const char* name, int64_t stand_in, std::optional<Type> type = {});
 
 /// An operation's scales, zero points and post-ops in the engine's terms. In oneDNN 2, for every primitive:
 ///
@@ -20,7 +32,8 @@ Dims masked_shape(Dims shape, int mask);
 class Fusion {
  public:
   /// For the checks at creation: the views that it gives have no data.
-  explicit Fusion(const Operation& operation) : operation_(operation) {}
+  /// Where `dst` leaves a size for execution, the number of values along that axis is checked then.
+  explicit Fusion(const Operation& operation, const Desc& dst = zero_desc);
   explicit Fusion(Execution& run) : operation_(run.operation()), run_(&run) {}
 
   /// The zero point of a product's src or weights, which has this shape.
@@ -42,10 +55,12 @@ class Fusion {
 
   template <class T, int neutral>
   ConstView values_of(const Masked<T, neutral>& values, const Role& role, const Dims& shape) const;
+  ConstView operand(const Role& role, const Desc& desc) const;
   ConstView given(const Role& role, const Layout& layout) const;
 
   const Operation& operation_;
   Execution* run_ = nullptr;
+  int open_axes_ = 0;
 };
 
 /// Refuses a product's zero points where nothing is quantised.

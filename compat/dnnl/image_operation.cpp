@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "dnnl/runtime.hpp"
+#include "dnnl/requirements.hpp"
 
 namespace tenon::onednn {
 namespace {
@@ -18,14 +18,10 @@ bool has_even_blocks(const Desc& desc, const Desc& model) {
 
 bool runs_in_blocks(const Operation& operation) {
   if (!operation.has_blocks()) return false;
-  const std::vector<PostOp>& steps = operation.attr().post_ops.steps;
+  if (has_step<BinaryStep>(operation.attr()) || has_step<PreluStep>(operation.attr())) return false;
   const auto tensors = operation.parameters();
-  return std::all_of(steps.begin(), steps.end(),
-                     [](const PostOp& step) {
-                       return std::holds_alternative<EltwiseStep>(step) || std::holds_alternative<SumStep>(step);
-                     }) &&
-         std::all_of(tensors.begin(), tensors.end(),
-                     [&](const Parameter& tensor) { return has_even_blocks(*tensor.desc, *tensors[0].desc); });
+  return std::ranges::all_of(tensors,
+                             [&](const Parameter& tensor) { return has_even_blocks(*tensor.desc, *tensors[0].desc); });
 }
 
 }  // namespace
@@ -46,10 +42,8 @@ View Images::operator[](const Role& role) const {
 }
 
 void check_image_request(const Operation& operation, const char* primitive) {
-  require_support(operation.engine()->device.kind == Device::Kind::cpu, primitive, "it runs only on the CPU");
-  dnnl_primitive_attr others = operation.attr();
-  if (is_forward(operation.prop_kind())) others.post_ops.steps.clear();
-  require_neutral(others, primitive);
+  require_cpu(operation, primitive);
+  (is_forward(operation.prop_kind()) ? require_only_post_ops : require_neutral)(operation.attr(), primitive);
 }
 
 }  // namespace tenon::onednn

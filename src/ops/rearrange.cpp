@@ -40,8 +40,6 @@ void check_groups(const char* who, const char* name, const Dims& shape, const Ch
   const int64_t channels = shape[checked_axis(who, options.axis, name, shape)];
   require(options.groups > 0 && channels % options.groups == 0, who, "groups is ", options.groups, " but axis ",
           options.axis, " of ", name, " (", shape, ") has size ", channels, "; it must be a divisor of that");
-  detail::require_support(shape.size() < max_rank, who, name, " has ", shape.size(), " axes; the most is ",
-                          max_rank - 1);
 }
 
 /// `tensor` with its channels as two axes: the group, and in a new last axis the place within it.
@@ -58,6 +56,17 @@ Layout in_groups(const Layout& tensor, const ChannelShuffleOptions& options, boo
   return {tensor.type(), shape, strides};
 }
 
+/// One group of `tensor`, which has no room for another axis.
+View group_of(const ConstView& tensor, int64_t group, const ChannelShuffleOptions& options, bool interleaved) {
+  const int axis = from_start(options.axis, tensor.rank());
+  Dims shape = tensor.shape();
+  Dims strides = tensor.strides();
+  shape[axis] /= options.groups;
+  const int64_t offset = group * (interleaved ? 1 : shape[axis]) * strides[axis] * size_of(tensor.type());
+  if (interleaved && shape[axis] > 1) strides[axis] *= options.groups;
+  return {static_cast<char*>(const_cast<void*>(tensor.data())) + offset, Layout(tensor.type(), shape, strides)};
+}
+
 void shuffle(bool forward, const ConstView& from, const View& to, const ChannelShuffleOptions& options) {
   const char* who = forward ? "channel_shuffle" : "channel_shuffle_backward";
   const char* input = forward ? "x" : "dy";
@@ -68,6 +77,11 @@ void shuffle(bool forward, const ConstView& from, const View& to, const ChannelS
   const Call call(who, options.context, {{input, from, Argument::input}, {output, to, Argument::output}});
   call.require_cpu("a channel shuffle");
   if (to.count() == 0) return;
+  if (to.rank() == max_rank) {
+    for (int64_t group = 0; group < options.groups; ++group)
+      cpu::copy(group_of(from, group, options, !forward), group_of(to, group, options, forward), options.context);
+    return;
+  }
   cpu::copy({from.data(), in_groups(from, options, !forward)}, {to.data(), in_groups(to, options, forward)},
             options.context);
 }

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "dnnl/execution.hpp"
+#include "dnnl/requirements.hpp"
 #include "dnnl/reusable.hpp"
 #include "tenon/rearrange.hpp"
 
@@ -13,7 +14,7 @@ class Concat final : public Operation {
  public:
   Concat(const Desc* dst, int axis, std::span<const Desc> sources, const Request& request)
       : Operation(dnnl_concat, request), axis_(axis), sources_(sources.begin(), sources.end()) {
-    require(axis >= 0, who, "axis is ", axis, "; it must not be negative");
+    require_axis(axis, who);
     std::vector<Dims> shapes;
     for (const Desc& source : sources_) {
       shapes.push_back(outline_of(source, "a source").shape());
@@ -23,7 +24,7 @@ class Concat final : public Operation {
     dst_ = dst != nullptr ? *dst : describe(shape.size(), shape.begin(), sources_[0].data_type);
     const Dims given = outline_of(dst_, "dst").shape();
     require(given == shape, who, "dst is ", given, " but the sources make ", shape, " along axis ", axis);
-    require_support(engine()->device == Device::cpu(), who, "it is not supported on a GPU");
+    require_cpu(*this, who);
     require_neutral(attr(), who);
 
     if (is_any(dst_)) lay_out_dst();

@@ -2,6 +2,7 @@
 
 #include "dnnl/convolver.hpp"
 #include "dnnl/fusion.hpp"
+#include "dnnl/requirements.hpp"
 #include "dnnl/reusable.hpp"
 
 namespace tenon::onednn {
@@ -12,7 +13,7 @@ class ConvolutionOperation : public Described<ConvolutionDesc> {
  protected:
   ConvolutionOperation(const void* desc, const Request& request) : Described(desc, request), pass_(desc_) {
     const char* name = dnnl_prim_kind2str(kind());
-    require_support(engine()->device == Device::cpu(), name, "it runs only on the CPU");
+    require_cpu(*this, name);
     (pass_.runs_forward() ? refuse_foreign_attributes : require_neutral)(attr(), name);
     require_support(attr().zero_points[zero_point_slot(DNNL_ARG_WEIGHTS)].mask() == 0, name,
                     "the weights may have only one zero point");
@@ -194,7 +195,7 @@ class SeparableConvolution final : public ConvolutionOperation {
 }  // namespace
 
 SharedOperation make_convolution(const void* desc, const Request& request) {
-  if (request.attr != nullptr && depthwise_index(*request.attr) < dnnl_post_ops_len(&request.attr->post_ops))
+  if (request.attr != nullptr && has_step<DepthwiseStep>(*request.attr))
     return std::make_shared<SeparableConvolution>(desc, request);
   return std::make_shared<Convolution>(desc, request);
 }

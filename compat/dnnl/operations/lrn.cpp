@@ -1,6 +1,7 @@
 #include "tenon/detail/lrn.hpp"
 
 #include "dnnl/execution.hpp"
+#include "dnnl/requirements.hpp"
 
 namespace tenon::onednn {
 namespace {
@@ -28,7 +29,7 @@ class Lrn final : public Described<dnnl_lrn_desc_t> {
  public:
   Lrn(const void* desc, const Request& request) : Described(desc, request) {
     checked(desc_);
-    require_support(engine()->device == Device::cpu(), "lrn", "it is not supported on a GPU");
+    require_cpu(*this, "lrn");
     require_neutral(attr(), "lrn");
     Desc& data = desc_.data_desc;
     if (const Desc* hinted = request.hinted(DNNL_ARG_SRC, data); hinted != nullptr && is_any(data))

@@ -28,11 +28,7 @@ int64_t stand_in_size(const dnnl_matmul_desc_t& matmul) {
 }
 
 Layout outline(const dnnl_matmul_desc_t& matmul, const Desc& desc, const Role& role, std::optional<Type> type = {}) {
-  validate(desc, role.name);
-  if (is_zero(desc) || !has_runtime_values(desc)) return outline_of(desc, role.name, type);
-  Dims shape = shape_of(desc);
-  std::replace(shape.begin(), shape.end(), int64_t{DNNL_RUNTIME_DIM_VAL}, stand_in_size(matmul));
-  return {type.value_or(type_from(desc.data_type, role.name)), shape};
+  return open_outline_of(desc, role.name, stand_in_size(matmul), type);
 }
 
 /// Runs `check` on outlines. If it complains of a stand-in size, that is explained in an error of `kind`.
@@ -93,18 +89,6 @@ void fuse(const Fusion& fusion, const Layout& src, const Dims& weights, const La
   fold_leading_steps(options);
 }
 
-/// Only an execution can check a binary operand's size on an axis where dst's is still open.
-void leave_open_axes(Epilogue& steps, const Desc& dst) {
-  int fixed = 0;
-  for (int axis = 0; axis < dst.ndims; ++axis) fixed |= dst.dims[axis] != DNNL_RUNTIME_DIM_VAL ? 1 << axis : 0;
-  for (Step& step : steps) {
-    if (auto* binary = std::get_if<Binary>(&step)) {
-      const ConstView& operand = binary->operand;
-      binary->operand = {nullptr, Layout(operand.type(), masked_shape(operand.shape(), fixed)), operand.device()};
-    }
-  }
-}
-
 class Matmul final : public Described<dnnl_matmul_desc_t> {
  public:
   Matmul(const void* desc, const Request& request) : Described(desc, request) {
@@ -149,8 +133,8 @@ class Matmul final : public Described<dnnl_matmul_desc_t> {
     const Layout dst = outline(desc_, desc_.dst_desc, role::dst);
     options_.lend([&](MatmulOptions& options) {
       if (!is_zero(desc_.bias_desc)) options.bias.emplace(nullptr, outline(desc_, desc_.bias_desc, role::bias), device);
-      fuse(Fusion(*this), src, weights.shape(), dst, options);
-      leave_open_axes(options.epilogue, desc_.dst_desc);
+      fuse(Fusion(*this, desc_.dst_desc), src, weights.shape(), dst, options);
+
       detail::check_matmul(src, weights, dst, options, device);
     });
   }

@@ -3,6 +3,7 @@
 #include "tenon/detail/norm.hpp"
 
 #include "dnnl/execution.hpp"
+#include "dnnl/requirements.hpp"
 
 namespace tenon::onednn {
 namespace {
@@ -114,7 +115,7 @@ class Normalization final : public Described<OpDesc> {
     auto& [kind, direction, data, diff_data, parameters, diff_parameters, statistics, epsilon, flags] = desc_;
     // Clients may have written the fields.
     desc_ = described<OpDesc>(direction, forward() ? nullptr : &diff_data, data, &statistics, epsilon, flags);
-    require_support(request.engine.device.kind == Device::Kind::cpu, name<OpDesc>, "it runs only on the CPU");
+    require_cpu(*this, name<OpDesc>);
     options_ = {.kind = is_batch<OpDesc> ? Norm::batch : Norm::layer,
                 .epsilon = epsilon,
                 .fixed_statistics = has(dnnl_use_global_stats),
@@ -210,7 +211,8 @@ class Normalization final : public Described<OpDesc> {
     // A backward pass reads no shift, and PyTorch gives it none.
     if (has(dnnl_use_scaleshift) && !forward()) this->need_only(this->parameters().back().bytes / 2);
     if (has(dnnl_use_scale)) declare(scale, desc_.data_scaleshift_desc);
-    if (has(dnnl_use_shift) && forward()) declare(shift, desc_.data_scaleshift_desc);
+    if (has(dnnl_use_shift)) declare(shift, desc_.data_scaleshift_desc);
+    if (has(dnnl_use_shift) && !forward()) this->need_only(0);
     if (desc_.prop_kind == dnnl_backward) {
       if (has(dnnl_use_scaleshift)) declare(diff_scale_shift, desc_.diff_data_scaleshift_desc);
       if (has(dnnl_use_scale)) declare(diff_scale, desc_.diff_data_scaleshift_desc);

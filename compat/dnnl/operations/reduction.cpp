@@ -1,4 +1,5 @@
 #include "dnnl/fusion.hpp"
+#include "dnnl/requirements.hpp"
 #include "dnnl/reusable.hpp"
 #include "tenon/detail/reduce.hpp"
 
@@ -44,12 +45,8 @@ void check(const dnnl_reduction_desc_t& desc, ReduceOptions& options) {
 class Reduce final : public Described<dnnl_reduction_desc_t> {
  public:
   Reduce(const void* desc, const Request& request) : Described(desc, request) {
-    require_support(engine()->device == Device::cpu(), who, "it is not supported on a GPU");
-    refuse_foreign_attributes(attr(), who);
-    const auto& points = attr().zero_points;
-    require_support(attr().output_scales.is_neutral() &&
-                        std::all_of(points.begin(), points.end(), [](const ZeroPoints& p) { return p.is_neutral(); }),
-                    who, "it takes no scales or zero points");
+    require_cpu(*this, who);
+    require_only_post_ops(attr(), who);
     options_.lend([&](ReduceOptions& options) {
       check(desc_, options);
       if (is_any(desc_.dst_desc)) lay_out_dst();

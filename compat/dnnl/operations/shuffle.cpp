@@ -1,4 +1,5 @@
 #include "dnnl/execution.hpp"
+#include "dnnl/requirements.hpp"
 #include "tenon/detail/rearrange.hpp"
 
 namespace tenon::onednn {
@@ -10,7 +11,7 @@ ChannelShuffleOptions inverse_of(const dnnl_shuffle_desc_t& desc, const Context&
 }
 
 const dnnl_shuffle_desc_t& checked(const dnnl_shuffle_desc_t& desc) {
-  require(desc.axis >= 0, "shuffle", "axis is ", desc.axis, "; it must not be negative");
+  require_axis(desc.axis, "shuffle");
   detail::check_channel_shuffle(outline_of(desc.data_desc, "data").shape(), inverse_of(desc));
   require(!is_forward(desc.prop_kind) || !is_any(desc.data_desc), "shuffle", "the format of data may not be any");
   return desc;
@@ -20,7 +21,7 @@ class Shuffle final : public Described<dnnl_shuffle_desc_t> {
  public:
   Shuffle(const void* desc, const Request& request) : Described(desc, request) {
     checked(desc_);
-    require_support(engine()->device == Device::cpu(), "shuffle", "it is not supported on a GPU");
+    require_cpu(*this, "shuffle");
     require_neutral(attr(), "shuffle");
     Desc& data = desc_.data_desc;
     if (const Desc* hinted = request.hinted(DNNL_ARG_DST, data); hinted != nullptr && is_any(data))

@@ -1,6 +1,7 @@
 #include "tenon/softmax.hpp"
 
 #include "dnnl/execution.hpp"
+#include "dnnl/requirements.hpp"
 #include "tenon/detail/softmax.hpp"
 
 namespace tenon::onednn {
@@ -26,7 +27,7 @@ void check(const SoftmaxDesc& desc, std::optional<Type> type = {}) {
           Named{dnnl_alg_kind2str, desc.alg_kind}, ", not a kind of softmax");
   const char* who = dnnl_prim_kind2str(desc.primitive_kind);
   const int axis = desc.softmax_axis;
-  require(axis >= 0, who, "axis is ", axis, "; it must not be negative");
+  require_axis(axis, who);
   const Layout y = outline_of(desc.dst_desc, "dst", type);
   if (is_forward(desc.prop_kind)) return detail::check_softmax(who, outline_of(desc.src_desc, "src", type), y, axis);
   detail::check_softmax_backward(who, y, outline_of(desc.diff_dst_desc, "diff_dst", type),
@@ -51,7 +52,7 @@ class Softmax final : public Described<SoftmaxDesc> {
  public:
   Softmax(const void* desc, const Request& request) : Described(desc, request) {
     check(desc_);
-    require_support(engine()->device.kind == Device::Kind::cpu, "softmax", "it runs only on the CPU");
+    require_cpu(*this, "softmax");
     check_attributes();
     if (is_forward(prop_kind())) {
       settle({&desc_.src_desc, &desc_.dst_desc});

@@ -42,7 +42,7 @@ int Draw::size(int most) {
 }
 
 Dims Draw::shape(int least_rank, int most_rank, int most) {
-  Dims dims(integer(least_rank, most_rank));
+  Dims dims(most_rank > 5 && one_in(20) ? integer(7, DNNL_MAX_NDIMS) : integer(least_rank, most_rank));
   for (int i = 0, rank = rank_of(dims); i < rank; ++i) {
     const int axis = (i + 1) % rank;  // The channels choose first.
     most /= static_cast<int>(dims[axis] = size(std::min(most, i == 0 || rank <= 2 ? 70 : 12)));

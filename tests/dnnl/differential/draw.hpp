@@ -23,7 +23,7 @@ class Draw {
 
   /// From 1 to `most`: often small, and often whole blocks.
   int size(int most);
-  /// Of at most `most` elements. Now and then it is empty.
+  /// Of at most `most` elements. Now and then it is empty, or goes past a `most_rank` of 6.
   Dims shape(int least_rank, int most_rank, int most = 1500);
   /// A set of axes, by bit: often none, the channels, the last or all.
   int mask(int rank);

@@ -32,4 +32,11 @@ Desc tagged(const Dims& shape, Type type, dnnl_format_tag_t tag) {
   return desc;
 }
 
+Desc opened(const Desc& desc, int axes) {
+  Dims shape = shape_of(desc);
+  for (int axis = 0; axis < desc.ndims; ++axis)
+    shape[axis] = (axes >> axis & 1) != 0 ? DNNL_RUNTIME_DIM_VAL : shape[axis];
+  return strided(shape, desc.data_type, Dims(desc.ndims, DNNL_RUNTIME_DIM_VAL).data());
+}
+
 }  // namespace differential

@@ -55,5 +55,7 @@ inline dnnl_dim_t count_of(const Dims& shape) {
 /// Null `strides` mean row-major.
 Desc strided(const Dims& shape, Type type, const dnnl_dim_t* strides = nullptr);
 Desc tagged(const Dims& shape, Type type, dnnl_format_tag_t tag);
+/// `desc` with its strides, and the sizes on these axes, left for execution.
+Desc opened(const Desc& desc, int axes);
 
 }  // namespace differential

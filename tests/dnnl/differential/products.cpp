@@ -25,14 +25,6 @@ void inner_product(Trial& trial) {
   trial.run(trial.create(&desc, attributes.get()));
 }
 
-/// `desc` with the sizes on these axes, and its strides, left for execution.
-Desc opened(const Desc& desc, int axes) {
-  Dims shape = shape_of(desc);
-  for (int axis = 0; axis < desc.ndims; ++axis)
-    shape[axis] = (axes >> axis & 1) != 0 ? DNNL_RUNTIME_DIM_VAL : shape[axis];
-  return strided(shape, desc.data_type, Dims(desc.ndims, DNNL_RUNTIME_DIM_VAL).data());
-}
-
 void matmul(Trial& trial) {
   const int rank = trial.one_of({2, 2, 2, 3, 3, 4, 6});
   Layer::Shapes shapes;
@@ -53,15 +45,18 @@ void matmul(Trial& trial) {
   shapes.bias = masked(shapes.dst, trial.one_in(2) ? 1 << (rank - 1) : trial.mask(rank));
   Layer layer(trial, dnnl_forward_inference, shapes);
 
-  const bool open_rows = trial.say("open_rows", trial.one_in(10));
-  if (open_rows) {
-    layer.src = trial.row_major("src", shapes.src, layer.src.data_type);
-    layer.dst = trial.row_major("dst", shapes.dst, layer.dst.data_type);
-  }
-  const Desc src = open_rows ? opened(layer.src, 1 << (rank - 2)) : layer.src;
-  const Desc dst = open_rows ? opened(layer.dst, 1 << (rank - 2)) : layer.dst;
+  const int rows_bit = 1 << (rank - 2);
+  const int open = trial.say("open", trial.one_in(6) ? trial.one_of({rows_bit, 3 * rows_bit}) : 0);
+  const auto declared = [&](const char* name, Desc& tensor, bool is_open) {
+    if (!is_open) return tensor;
+    tensor = trial.row_major(name, shape_of(tensor), tensor.data_type);
+    return opened(tensor, open);
+  };
+  const Desc src = declared("src", layer.src, open != 0);
+  const Desc weights = declared("weights", layer.weights, open > rows_bit);
+  const Desc dst = declared("dst", layer.dst, open != 0);
   dnnl_matmul_desc_t desc;
-  CALL(matmul_desc_init, &desc, &src, &layer.weights, &layer.bias, &dst);
+  CALL(matmul_desc_init, &desc, &src, &weights, &layer.bias, &dst);
   const Attributes attributes(trial, layer.src, layer.dst, {true, layer.takes().zero_points, true, true});
   layer.give(trial);
   trial.run(trial.create(&desc, attributes.get()));

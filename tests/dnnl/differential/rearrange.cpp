@@ -7,9 +7,16 @@ namespace {
 
 void reorder(Trial& trial) {
   const Dims shape = trial.shape(1, 6);
-  const Desc src = trial.tensor("src", shape, trial.type(), 50);
-  const Type type = trial.type();
-  const Desc dst = trial.one_in(2) ? trial.row_major("dst", shape, type) : trial.tensor("dst", shape, type, 50);
+  const int open = trial.say("open", trial.one_in(10) ? trial.mask(rank_of(shape)) : -1);
+  const auto draw_tensor = [&](const char* name, int row_major_in) {
+    const Type type = trial.type();
+    return open >= 0 || trial.one_in(row_major_in) ? trial.row_major(name, shape, type)
+                                                   : trial.tensor(name, shape, type, 50);
+  };
+  const Desc src = draw_tensor("src", 8);
+  const Desc dst = draw_tensor("dst", 2);
+  const Desc from = open >= 0 ? opened(src, open) : src;
+  const Desc to = open >= 0 ? opened(dst, open) : dst;
   Attributes attributes(trial, src, dst, {.scales = true, .zero_points = trial.one_in(2)});
   if (trial.one_in(4) && attributes.count(dnnl_sum) == 0) {
     CALL(post_ops_append_sum, attributes.post_ops(), trial.say("sum", trial.one_of({1.0F, -0.5F})));
@@ -20,7 +27,7 @@ void reorder(Trial& trial) {
   trial.allow(known::scattered_mask, !std::has_single_bit((mask >> std::countr_zero(mask)) + 1));
   dnnl_primitive_desc_t pd = nullptr;
   dnnl_engine_t engine = Library::in_use->engine;
-  CALL(reorder_primitive_desc_create, &pd, &src, engine, &dst, engine, attributes.get());
+  CALL(reorder_primitive_desc_create, &pd, &from, engine, &to, engine, attributes.get());
   trial.input(DNNL_ARG_SRC, src, trial.one_of<Values>({{-4, 4, 0.25}, {-255, 255}}));
   trial.output(DNNL_ARG_DST, dst);
   trial.run(owned(pd));

@@ -12,6 +12,11 @@ const Desc& query_desc(const Pd& pd, dnnl_query_t what, int index = 0) {
 bool is_any(const Desc& desc) { return desc.format_kind == dnnl_format_kind_any; }
 Type widened(Type type) { return is_integer(type) ? type : dnnl_f32; }
 
+/// Of a PReLU post-op.
+bool is_slopes(int arg) {
+  return arg > DNNL_ARG_ATTR_MULTIPLE_POST_OP_BASE && arg % DNNL_ARG_ATTR_MULTIPLE_POST_OP_BASE == DNNL_ARG_WEIGHTS;
+}
+
 std::string outline(const Desc& desc) {
   return desc.ndims == 0 ? "none" : DNNL(dt2str)(desc.data_type) + (':' + to_string(shape_of(desc)));
 }
@@ -124,7 +129,9 @@ void Trial::query(const Pd& pd) {
     if constexpr (std::is_same_v<T, int>) text += ' ' + std::to_string(answer);
     return answer;
   };
-  for (const dnnl_query_t what : {dnnl_query_primitive_kind, dnnl_query_prop_kind}) ask(what, 0);
+  for (const dnnl_query_t what : {dnnl_query_primitive_kind, dnnl_query_prop_kind, dnnl_query_num_of_outputs_s32})
+    ask(what, 0);
+  if (std::ranges::none_of(arguments_, is_slopes, &Argument::arg)) ask(dnnl_query_num_of_inputs_s32, 0);
   for (const dnnl_query_t what : {dnnl_query_engine, dnnl_query_scratchpad_engine, dnnl_query_reorder_src_engine})
     ask(what, dnnl_engine_t{});
   for (int what = dnnl_query_convolution_d; what <= dnnl_query_softmax_v2_d; ++what)
@@ -162,8 +169,7 @@ void Trial::run(const Pd& pd) {
   if (forgets) {
     const int place = integer(0, static_cast<int>(given.size()) - 1);
     say("without", given[place].arg);
-    allow(known::missing_slopes, given[place].arg > DNNL_ARG_ATTR_MULTIPLE_POST_OP_BASE &&
-                                     given[place].arg % DNNL_ARG_ATTR_MULTIPLE_POST_OP_BASE == DNNL_ARG_WEIGHTS);
+    allow(known::missing_slopes, is_slopes(given[place].arg));
     allow(known::unused_shift, given[place].arg == DNNL_ARG_SHIFT && tensors.contains(DNNL_ARG_DIFF_DST));
     allow(known::empty_axis, arguments_[place].values.empty());
     given.erase(given.begin() + place);
