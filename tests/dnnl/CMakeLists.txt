@@ -67,3 +67,5 @@ add_executable(dnnl_differential ${differential_sources})
 target_include_directories(dnnl_differential SYSTEM PRIVATE ${ONEDNN_INCLUDE_DIR})
 target_link_libraries(dnnl_differential PRIVATE ${CMAKE_DL_LIBS})
 target_precompile_headers(dnnl_differential PRIVATE <algorithm> <functional> <map> <memory> <optional> <sstream> <vector>)
+add_test(NAME onednn.differential COMMAND dnnl_differential ${ONEDNN_LIBRARY} $<TARGET_FILE:tenon_dnnl>
+                                          ${PROJECT_SOURCE_DIR}/docs/onednn.md)

@@ -186,6 +186,39 @@ TEST(DnnlFusion, GivesARepeatedAlgorithmItsOwnParameters) {
   EXPECT_EQ(run(pd, {{DNNL_ARG_SRC, Array({1, 2}, {1, 2})}}, {DNNL_ARG_DST})[0].values, std::vector<double>({21, 15}));
 }
 
+TEST(DnnlFusion, ReordersWithSizesThatComeAtExecution) {
+  const Desc open({DNNL_RUNTIME_DIM_VAL, 2}, DataType::f32, {DNNL_RUNTIME_DIM_VAL, DNNL_RUNTIME_DIM_VAL});
+  dnnl::primitive_attr attr;
+  attr.set_output_scales(1 << 0, {2, 3});
+  const dnnl::reorder reorder(dnnl::reorder::primitive_desc(cpu_engine(), open, cpu_engine(), open, attr));
+  const TestMemory x(describe({2, 2}, Tag::ab), Array({2, 2}, {1, 2, 3, 4})), y(describe({2, 2}, Tag::ba)),
+      longer(describe({3, 2}, Tag::ab)), other(describe({3, 2}, Tag::ab));
+  const auto copying = [&](const TestMemory& from, const TestMemory& to) {
+    return [&] { execute(reorder, {{DNNL_ARG_FROM, from}, {DNNL_ARG_TO, to}}); };
+  };
+  copying(x, y)();
+  EXPECT_EQ(y.read().values, std::vector<double>({2, 4, 9, 12}));
+  EXPECT_TRUE(fails(copying(x, longer), dnnl_invalid_arguments, "their shapes must match"));
+  EXPECT_TRUE(fails(copying(other, longer), dnnl_invalid_arguments, "asks for 3"));
+}
+
+TEST(DnnlFusion, WritesCompensationThatAProductIgnores) {
+  Desc compensated = describe({2, 3}, Tag::ba, DataType::s8);
+  compensated.data.extra = {dnnl_memory_extra_flag_compensation_conv_s8s8, 1 << 0};
+  const dnnl::memory weights(compensated, cpu_engine());
+  const TestMemory plain(describe({2, 3}, Tag::ab), Array({2, 3}, {1, 2, 3, -4, 5, -6}));
+  execute(dnnl::reorder(plain, weights), {{DNNL_ARG_FROM, plain}, {DNNL_ARG_TO, weights}});
+  const auto* words = static_cast<const int*>(weights.get_data_handle());
+  EXPECT_EQ(std::vector(words + 2, words + 4), std::vector({-128 * 6, 128 * 5}));
+
+  const Desc src = describe({1, 3}, Tag::ab, DataType::s8), dst = describe({1, 2}, Tag::ab);
+  const TestMemory x(src, Array({1, 3}, {1, -1, 2})), y(dst);
+  const dnnl::inner_product_forward::primitive_desc pd({dnnl::prop_kind::forward_inference, src, compensated, dst},
+                                                       cpu_engine());
+  execute(dnnl::inner_product_forward(pd), {{DNNL_ARG_SRC, x}, {DNNL_ARG_WEIGHTS, weights}, {DNNL_ARG_DST, y}});
+  EXPECT_EQ(y.read().values, std::vector<double>({5, -21}));
+}
+
 TEST(FpmathMode, NewAttributesStartWithTheDefault) {
   const dnnl::fpmath_mode before = dnnl::get_default_fpmath_mode();
   ASSERT_EQ(dnnl::set_default_fpmath_mode(dnnl::fpmath_mode::any), dnnl::status::success);
