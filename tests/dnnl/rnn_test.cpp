@@ -267,6 +267,7 @@ TEST(DnnlRnn, RefusesMalformedDescriptors) {
       refuses(DNNL_ARG_SRC_LAYER, describe({3, 2, 3}, Tag::tnc, DataType::bf16), dnnl_unimplemented, "it is f32"));
   EXPECT_TRUE(
       refuses(DNNL_ARG_SRC_LAYER, describe({3, 2, 3}, Tag::tnc, DataType::u8), dnnl_unimplemented, "inference"));
+  EXPECT_TRUE(fails([] { Lstm(0, 3).forward(); }, dnnl_unimplemented, "width 0"));
 
   Lstm network;
   EXPECT_TRUE(fails([&] { network.forward(prop_kind::backward); }, invalid, "prop_kind"));

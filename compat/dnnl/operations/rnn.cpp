@@ -114,8 +114,11 @@ class Recurrent final : public Described<RnnDesc> {
   Recurrent(const void* desc, const Request& request) : Described(desc, request), network_(network_of(desc_)) {
     check(desc_);
     require_support(engine()->device == Device::cpu(), "rnn", "it is not supported on a GPU");
-    const int64_t layers = RnnSizes(desc_).layers;
-    require_support(layers <= max_layers, "rnn", "it has ", layers, " layers; the limit is ", max_layers);
+    const RnnSizes sizes(desc_);
+    require_support(0 < sizes.layers && sizes.layers <= max_layers, "rnn", "it has ", sizes.layers, " layers; 1 to ",
+                    max_layers, " are supported");
+    require_support(sizes.hidden > 0 && sizes.outputs > 0 && sizes.state_inputs > 0, "rnn",
+                    "a state of width 0 is not supported");
     quantization_ = quantization_of(attr(), desc_);
     declare_tensors();
     const bool forward = is_forward(desc_.prop_kind);
