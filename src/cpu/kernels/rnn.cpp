@@ -3,6 +3,7 @@
 #include "cpu/kernels/rnn.hpp"
 
 #include "cpu/simd/activation.hpp"
+#include "cpu/simd/gates.hpp"
 
 namespace tenon::cpu::TENON_TARGET {
 namespace {
@@ -40,12 +41,12 @@ TENON_INLINE F32 tanh_slope(F32 y) { return fma(-y, y, splat(1.0F)); }
 
 // A plain cell keeps what `keep` gives, from which both h and the slope follow.
 struct Tanh {
-  TENON_INLINE static F32 keep(F32 x) { return tanh(x); }
+  TENON_INLINE static F32 keep(F32 x) { return gate_tanh(x); }
   TENON_INLINE static F32 value(F32 kept, float /*slope*/) { return kept; }
   TENON_INLINE static F32 backward(F32 kept, F32 diff, float /*slope*/) { return diff * tanh_slope(kept); }
 };
 struct Sigmoid : Tanh {
-  TENON_INLINE static F32 keep(F32 x) { return sigmoid(x); }
+  TENON_INLINE static F32 keep(F32 x) { return gate_sigmoid(x); }
   TENON_INLINE static F32 backward(F32 kept, F32 diff, float /*slope*/) { return diff * sigmoid_slope(kept); }
 };
 struct Relu {
@@ -73,17 +74,17 @@ void lstm(const CellStep& step, Piece piece) {
   const auto open = [&](int gate, int peephole, Place at) TENON_LAMBDA {
     F32 sum = sum_of(s, gate, at);
     if (s.peephole[0] != nullptr) sum = fma(at[s.peephole[peephole]], at[s.c], sum);
-    return at.put(s.gates[gate], sigmoid(sum));
+    return at.put(s.gates[gate], gate_sigmoid(sum));
   };
   for_each_place(
       piece,
       [&](Place at) TENON_LAMBDA {
         const F32 i = open(input_gate, 0, at);
         const F32 f = open(forget_gate, 1, at);
-        const F32 g = at.put(s.gates[cell_gate], tanh(sum_of(s, cell_gate, at)));
+        const F32 g = at.put(s.gates[cell_gate], gate_tanh(sum_of(s, cell_gate, at)));
         at.put(s.c, fma(f, at.put(s.extra, at[s.c]), i * g));
       },
-      [&](Place at) TENON_LAMBDA { at.put(s.next_h, open(output_gate, 2, at) * tanh(at[s.c])); });
+      [&](Place at) TENON_LAMBDA { at.put(s.next_h, open(output_gate, 2, at) * gate_tanh(at[s.c])); });
 }
 
 void lstm_backward(const CellStep& step, Piece piece) {
@@ -94,7 +95,7 @@ void lstm_backward(const CellStep& step, Piece piece) {
     const F32 o = at[s.gates[output_gate]];
     const F32 c = at[s.extra];
     const F32 next_c = fma(f, c, i * g);
-    const F32 squashed = tanh(next_c);
+    const F32 squashed = gate_tanh(next_c);
     const F32 diff_h = at[s.diff_h];
     const auto through_peephole = [&](int row, F32 diff_gate, F32 state, F32 diff_state) TENON_LAMBDA {
       if (s.peephole[0] == nullptr) return diff_state;
@@ -112,7 +113,7 @@ void lstm_backward(const CellStep& step, Piece piece) {
 }
 
 TENON_INLINE F32 open_gate(const CellStep& s, int gate, Place at) {
-  return at.put(s.gates[gate], sigmoid(sum_of(s, gate, at)));
+  return at.put(s.gates[gate], gate_sigmoid(sum_of(s, gate, at)));
 }
 
 TENON_INLINE F32 attended(const CellStep& s, F32 x, Place at) {
@@ -122,7 +123,7 @@ TENON_INLINE F32 attended(const CellStep& s, F32 x, Place at) {
 /// h' = u * h + (1 - u) * tanh(sum)
 TENON_INLINE void blend(const CellStep& s, F32 sum, Place at) {
   const F32 u = attended(s, at[s.gates[update_gate]], at);
-  at.put(s.next_h, fma(u, at[s.h], (1.0F - u) * at.put(s.gates[new_gate], tanh(sum))));
+  at.put(s.next_h, fma(u, at[s.h], (1.0F - u) * at.put(s.gates[new_gate], gate_tanh(sum))));
 }
 
 /// Returns the gradient of the sum of n.

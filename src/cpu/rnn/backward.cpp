@@ -30,7 +30,7 @@ class BackwardLayer : Layer {
   void run() const {
     Layer::run([](const Share& /*share*/, Range /*steps*/) {},
                [&](const Share& share, Range /*steps*/, int64_t step, int64_t turn) { retreat(share, step, turn); },
-               [&](const Share& share, Range steps) { multiply_input(share.member, steps); });
+               [&](const Share& share, Range steps) { multiply_input(share, steps); });
     store_state(call_.options.diff_initial_h, problem_.state, diff_h_);
     store_state(call_.options.diff_initial_c, problem_.hidden, diff_c_);
   }
@@ -73,52 +73,49 @@ class BackwardLayer : Layer {
     if (projection_) {
       const Term term = {record_.diff_projected.from(schedule_.first_row(step)), 0, product_, false};
       copy_piece(outputs, any_matrix(diff_h_), any_matrix(term.a));
-      share.member.wait();
+      share.meet();
       projection_->multiply(hidden, {&term, 1}, backwards, [&](Piece part) { cell_.backward(cells, part); });
     } else {
       cell_.backward(cells, hidden);
     }
-    share.member.wait();
+    share.meet();
 
     const Rnn::Cell cell = problem_.network.cell;
 
-    Term terms[4];
-    for (int gate = 0; gate < problem_.gates; ++gate) {
-      terms[gate] = {cells.diff_gates[gate], position(gate), diff_h_, problem_.is_gru() || gate > 0};
-    }
-    std::span<const Term> last_terms(terms, problem_.gates);
+    Term room[4];
+    auto terms = terms_of(room, [&](int gate) {
+      return Term{cells.diff_gates[gate], position(gate), diff_h_, problem_.is_gru() || gate > 0};
+    });
     if (cell == Rnn::gru_linear_before_reset) {
       terms[new_gate].a = cells.diff_extra;
     } else if (cell == Rnn::gru) {
       const Term term = {cells.diff_gates[new_gate], position(new_gate), product_, false};
       recurrent_.multiply(hidden, {&term, 1}, backwards, [&](Piece part) { kernels_.gru_reset.backward(cells, part); });
-      share.member.wait();
-      last_terms = last_terms.first(2);
+      share.meet();
+      terms = terms.first(2);
     }
-    recurrent_.multiply(running(share.state, step), last_terms, backwards, [](Piece /*part*/) {});
+    recurrent_.multiply(running(share.state, step), terms, backwards, [](Piece /*part*/) {});
   }
 
-  void multiply_input(const Member& member, Range steps) const {
-    const Range rows = schedule_.rows_of(steps);
-    const Piece piece = share_of(member, rows.size, inputs_);
+  void multiply_input(const Share& share, Range steps) const {
+    const int64_t first_row = schedule_.first_row(steps.begin);
     // The product writes whole vectors.
     const std::optional<Rows> in_place = padded(inputs_) == inputs_ ? dx_.in_place() : std::nullopt;
-    const Rows sums = in_place ? in_place->from(rows.begin) : diff_input_;
-    Term terms[4];
-    for (int gate = 0; gate < problem_.gates; ++gate) {
-      const Rows diff = gate_of(record_.diff_gates.from(rows.begin), gate);
-      terms[gate] = {diff, position(gate), sums, gate > 0 || (in_place && adds_)};
-      if (!input_ && terms[gate].accumulate) add_piece(piece, any_matrix(diff), sums);
-      if (!input_ && !terms[gate].accumulate) copy_piece(piece, any_matrix(diff), any_matrix(sums));
-    }
-    if (input_) input_->multiply(piece, std::span(terms, problem_.gates), false, [](Piece /*part*/) {});
-    if (in_place) return;
-    for (int64_t step = steps.begin; step < steps.begin + steps.size; ++step) {
-      const int64_t first = schedule_.first_row(step) - rows.begin;
-      const int64_t begin = max(piece.rows.begin - first, 0);
-      const int64_t end = min(piece.rows.begin + piece.rows.size - first, schedule_.running(step));
-      const Piece own = {{begin, end - begin}, piece.columns};
-      if (begin < end) dx_.store(step, own, sums.from(first), adds_);
+    const Rows sums = in_place ? in_place->from(first_row) : diff_input_;
+    Term room[4];
+    const auto terms = terms_of(room, [&](int gate) {
+      return Term{gate_of(record_.diff_gates.from(first_row), gate), position(gate), sums,
+                  gate > 0 || (in_place && adds_)};
+    });
+    for_each_in_span(share.inputs, steps, [&](Piece piece) {
+      if (input_) return input_->multiply(piece, terms, false, [](Piece /*part*/) {});
+      if (!terms[0].accumulate) copy_piece(piece, any_matrix(terms[0].a), any_matrix(sums));
+      for (const Term& term : terms) {
+        if (term.accumulate) add_piece(piece, any_matrix(term.a), sums);
+      }
+    });
+    for (int64_t step = steps.begin; !in_place && step < steps.begin + steps.size; ++step) {
+      dx_.store(step, running(share.inputs, step), sums.from(schedule_.first_row(step) - first_row), adds_);
     }
   }
 

@@ -185,7 +185,11 @@ void Factor::multiply(Piece piece, std::span<const Term> terms, bool backwards, 
     for (const Term& term : terms) multiply_plain(piece, term);
     return finish(piece);
   }
-  const int64_t width = max(part_columns, piece.rows.size <= wide_tile_rows ? wide_tile_panels * b_.row : b_.row);
+  const int64_t least = max(part_columns, piece.rows.size <= wide_tile_rows ? wide_tile_panels * b_.row : b_.row);
+  const int64_t width = 2 * depth_ <= part_words ? 2 * least : least;
+  // Only terms that do not add up may change their order.
+  const bool reverses = backwards && terms.front().c.data != terms.back().c.data;
+  const auto index_of = [&](std::size_t turn) { return reverses ? terms.size() - 1 - turn : turn; };
   const int64_t parts = divide_up(piece.columns.size, width);
   const auto columns_of = [&](int64_t i) { return piece.columns.part((backwards ? parts - 1 - i : i) * width, width); };
   const int64_t height = divide_up(piece.rows.size, divide_up(piece.rows.size, part_rows));
@@ -202,8 +206,8 @@ void Factor::multiply(Piece piece, std::span<const Term> terms, bool backwards, 
       const Piece part = {rows, columns_of(i)};
       for (std::size_t t = 0; t < terms.size(); ++t) {
         const bool last = t + 1 == terms.size();
-        const Panels next = {terms[last ? 0 : t + 1].gate, {}, last ? columns_of(i + 1) : part.columns};
-        multiply_part(a[t], part, terms[t], last && i + 1 == parts ? nullptr : &next);
+        const Panels next = {terms[index_of(last ? 0 : t + 1)].gate, {}, last ? columns_of(i + 1) : part.columns};
+        multiply_part(a[index_of(t)], part, terms[index_of(t)], last && i + 1 == parts ? nullptr : &next);
       }
       finish(part);
     }

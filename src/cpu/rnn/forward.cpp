@@ -31,7 +31,7 @@ class ForwardLayer : Layer {
   }
 
   void run() const {
-    Layer::run([&](const Share& share, Range steps) { multiply_input(share.member, steps); },
+    Layer::run([&](const Share& share, Range steps) { multiply_input(share, steps); },
                [&](const Share& share, Range steps, int64_t step, int64_t turn) { advance(share, steps, step, turn); },
                [](const Share& /*share*/, Range /*steps*/) {});
     store_states();
@@ -94,25 +94,25 @@ class ForwardLayer : Layer {
     return record_.gates.from(schedule_.first_row(step) - (trains() ? 0 : schedule_.first_row(steps.begin)));
   }
 
-  void multiply_input(const Member& member, Range steps) const {
-    const Range rows = schedule_.rows_of(steps);
-    Rows x = gathered_;
-    if (const std::optional<Rows> all = x_.in_place()) {
-      x = all->from(rows.begin);
-    } else {
-      const Piece own = share_of(member, steps.size, inputs_);
-      const Range own_steps = {steps.begin + own.rows.begin, own.rows.size};
-      x_.read(own_steps, own.columns, x.from(schedule_.first_row(own_steps.begin) - rows.begin));
-      member.wait();
+  void multiply_input(const Share& share, Range steps) const {
+    const int64_t first_row = schedule_.first_row(steps.begin);
+    const std::optional<Rows> in_place = x_.in_place();
+    const Rows x = in_place ? in_place->from(first_row) : gathered_;
+    if (!in_place) {
+      for (int64_t step = steps.begin; step < steps.begin + steps.size; ++step) {
+        x_.read(step, running(share.inputs, step), x.from(schedule_.first_row(step) - first_row));
+      }
+      share.meet();
     }
-    const Piece piece = share_of(member, rows.size, problem_.hidden);
-    Term terms[4];
-    for (int gate = 0; gate < problem_.gates; ++gate) {
-      terms[gate] = {x, position(gate), gate_of(gates_at(steps, steps.begin), gate), false};
-      if (!input_) copy_padded(piece, x, terms[gate].c);
-    }
-    if (input_) input_->multiply(piece, std::span(terms, problem_.gates), false, [](Piece /*part*/) {});
-    member.wait();
+    Term room[4];
+    const auto terms = terms_of(room, [&](int gate) {
+      return Term{x, position(gate), gate_of(gates_at(steps, steps.begin), gate), false};
+    });
+    for_each_in_span(share.hidden, steps, [&](Piece piece) {
+      if (input_) return input_->multiply(piece, terms, false, [](Piece /*part*/) {});
+      for (const Term& term : terms) copy_padded(piece, x, term.c);
+    });
+    share.meet();
   }
 
   /// Leaves no stale values in the padding of `to`, where subnormals would slow the cells.
@@ -131,12 +131,9 @@ class ForwardLayer : Layer {
     cells.h = h_[turn % 2];
     cells.next_h = projection_ ? record_.unprojected.from(row) : next_h;
     cells.c = c_;
-    Term terms[4];
-    for (int gate = 0; gate < 4; ++gate) {
-      cells.bias[gate] = bias_.at(gate < problem_.gates ? position(gate) : gate);
-      if (gate < problem_.gates) terms[gate] = {cells.h, position(gate), cells.gates[gate], true};
-    }
-    std::span<const Term> last_terms(terms, problem_.gates);
+    for (int gate = 0; gate < 4; ++gate) cells.bias[gate] = bias_.at(gate < problem_.gates ? position(gate) : gate);
+    Term room[4];
+    auto terms = terms_of(room, [&](int gate) { return Term{cells.h, position(gate), cells.gates[gate], true}; });
 
     if (trains()) copy_piece(running(share.state, step), any_matrix(cells.h), any_matrix(record_.h.from(row)));
     const Piece hidden = running(share.hidden, step);
@@ -144,11 +141,11 @@ class ForwardLayer : Layer {
     if (problem_.network.cell == Rnn::gru_linear_before_reset) {
       terms[new_gate] = {cells.h, position(new_gate), cells.extra, false};
     } else if (problem_.network.cell == Rnn::gru) {
-      recurrent_.multiply(hidden, last_terms.first(2), backwards,
+      recurrent_.multiply(hidden, terms.first(2), backwards,
                           [&](Piece part) { kernels_.gru_reset.forward(cells, part); });
-      share.member.wait();
+      share.meet();
       terms[new_gate].a = cells.extra;
-      last_terms = last_terms.last(1);
+      terms = terms.last(1);
     }
 
     const auto emit = [&](Piece part) {
@@ -156,15 +153,15 @@ class ForwardLayer : Layer {
       kernels_.round(rows.size, columns.size, next_h.from(rows.begin, columns.begin), call_.precision);
       y_.store(step, part, next_h, adds_, call_.precision);
     };
-    recurrent_.multiply(hidden, last_terms, backwards, [&](Piece part) {
+    recurrent_.multiply(hidden, terms, backwards, [&](Piece part) {
       cell_.forward(cells, part);
       if (!projection_) emit(part);
     });
-    share.member.wait();
+    share.meet();
     if (!projection_) return;
     const Term projected = {cells.next_h, 0, next_h, false};
     projection_->multiply(running(share.outputs, step), {&projected, 1}, backwards, emit);
-    share.member.wait();
+    share.meet();
   }
 
   const ForwardPass& call_;

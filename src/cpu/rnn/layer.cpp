@@ -28,6 +28,25 @@ Range even_part(int64_t size, int64_t unit, int64_t parts, int64_t index) {
   return {start_of(index), start_of(index + 1) - start_of(index)};
 }
 
+/// Into how many groups a team should cut the batch. Each group then cuts `units` of columns among its members.
+int64_t sample_groups(int64_t team_size, int64_t batch, int64_t units, int64_t unit) {
+  // Bringing in the weights takes as long as this many rows.
+  constexpr int64_t rows_to_fetch = 5;
+  // The hardware prefetches past the end of a member's columns, into lines that another writes. That and the meetings
+  // cost as much as this many more columns.
+  constexpr int64_t cut_columns = 32;
+  const auto cost = [&](int64_t groups) {
+    const int64_t across = team_size / groups;
+    const int64_t columns = divide_up(units, across) * unit + (across > 1 ? cut_columns : 0);
+    return (divide_up(batch, groups) + rows_to_fetch) * columns;
+  };
+  int64_t best = 1;
+  for (int64_t groups = 2; groups <= min(team_size, batch); ++groups) {
+    if (cost(groups) < cost(best)) best = groups;
+  }
+  return best;
+}
+
 }  // namespace
 
 Layer::Layer(const Pass& pass, int64_t layer, int direction)
@@ -75,40 +94,47 @@ void Layer::run(FunctionRef<void(const Share&, Range)> before,
                 FunctionRef<void(const Share&, Range, int64_t, int64_t)> each,
                 FunctionRef<void(const Share&, Range)> after) const {
   run_team(threads(), [&](const Member& member) {
-    const int64_t batch = schedule_.batch();
     const int64_t count = schedule_.steps();
     detail::Scratch scratch;
-    const Share share = {member, share_of(member, batch, problem_.hidden), share_of(member, batch, problem_.outputs),
-                         share_of(member, batch, problem_.state),
-                         pass_.attention ? scratch.take<float>(batch) : nullptr};
+    const Share share = share_of(member, scratch);
     for (int64_t first = 0; first < count; first += span_steps_) {
       const int64_t size = min(span_steps_, count - first);
       const Range steps = {descends_ ? count - first - size : first, size};
       before(share, steps);
       for (int64_t turn = first; turn < first + size; ++turn)
         each(share, steps, descends_ ? count - 1 - turn : turn, turn);
+      member.wait();  // The next span may give its rows to other samples.
       after(share, steps);
     }
   });
 }
 
-Piece Layer::share_of(const Member& member, int64_t rows, int64_t columns) {
-  // Columns are cut first, since that divides the weights too. Rows are cut as well where it evens out the shares.
+Layer::Share Layer::share_of(const Member& member, detail::Scratch& scratch) const {
+  const int64_t batch = schedule_.batch();
   const int64_t unit = Factor::column_unit();
-  const int64_t units = divide_up(columns, unit);
-  int64_t down = 1;
-  int64_t least = INT64_MAX;
-  for (int64_t ways = 1; ways <= min(member.team_size(), rows); ++ways) {
-    constexpr int64_t rows_to_fetch = 4;  // Bringing in the weights takes as long as this many rows.
-    const int64_t cost = (divide_up(rows, ways) + rows_to_fetch) * divide_up(units, member.team_size() / ways);
-    if (cost < least) {
-      least = cost;
-      down = ways;
-    }
-  }
+  const int64_t down = sample_groups(member.team_size(), batch, divide_up(problem_.hidden, unit), unit);
   const int64_t across = member.team_size() / down;
-  if (member.index() >= down * across) return {};
-  return {even_part(rows, 1, down, member.index() / across), even_part(columns, unit, across, member.index() % across)};
+  const int64_t group = member.index() / across;
+  const Range rows = group < down ? even_part(batch, 1, down, group) : Range{};
+  const auto piece = [&](int64_t width) {
+    return Piece{rows, even_part(width, unit, across, member.index() % across)};
+  };
+  return {member,
+          across == 1,
+          piece(inputs_),
+          piece(problem_.hidden),
+          piece(problem_.outputs),
+          piece(problem_.state),
+          pass_.attention ? scratch.take<float>(batch) : nullptr};
+}
+
+void Layer::for_each_in_span(Piece piece, Range steps, FunctionRef<void(Piece)> visit) const {
+  if (piece.rows.size == schedule_.batch()) return visit({{0, schedule_.rows_of(steps).size}, piece.columns});
+  for (int64_t step = steps.begin; step < steps.begin + steps.size; ++step) {
+    Piece part = running(piece, step);
+    part.rows.begin += schedule_.first_row(step) - schedule_.first_row(steps.begin);
+    if (part.rows.size > 0) visit(part);
+  }
 }
 
 CellStep Layer::start_step(const Share& share, int64_t step, Rows gates) const {

@@ -137,12 +137,6 @@ void Sequence::store(int64_t step, Piece piece, Rows from, bool adds, const Prec
   write(step, piece, sums);
 }
 
-void Sequence::read(Range steps, Range columns, Rows to) const {
-  for (int64_t step = steps.begin; step < steps.begin + steps.size; to = to.from(schedule_->running(step++))) {
-    read(step, {{0, schedule_->running(step)}, columns}, to);
-  }
-}
-
 template <class Visit>
 void Sequence::for_all_steps(int64_t width, const Context& context, Visit visit) const {
   const int threads = threads_for(context, nanoseconds_to_move(2 * schedule_->rows() * width * word_bytes));

@@ -42,9 +42,6 @@ class Sequence {
   /// this = (adds ? this : 0) + from. A sum is rounded to `precision` even if this is f32.
   void store(int64_t step, Piece piece, Rows from, bool adds, const Precision& precision = {}) const;
 
-  /// Reads whole steps into packed rows, which start with the first of them.
-  void read(Range steps, Range columns, Rows to) const;
-
   // These move the first `width` columns of all steps, on several threads.
   void read_all(int64_t width, Rows to, const Context& context) const;
   void write_all(int64_t width, Rows from, const Context& context) const;
