@@ -1,6 +1,5 @@
 // The promises that concern the process: no warm-up, bounded memory, and threads that are safe anywhere.
 
-#include <malloc.h>
 #include <omp.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -11,12 +10,12 @@
 #include <filesystem>
 #include <fstream>
 #include <iterator>
-#include <set>
 #include <thread>
 
 #include "framework/property.hpp"
 #include "support/guarded_tensor.hpp"
 #include "support/harness.hpp"
+#include "support/process.hpp"
 #include "tenon/detail/fail.hpp"
 #include "tenon/tenon.hpp"
 
@@ -65,11 +64,6 @@ class Workout {
   std::vector<float> pool_;
   std::vector<std::int32_t> indices_;
 };
-
-int64_t heap_in_use() {
-  const struct mallinfo2 heap = mallinfo2();
-  return static_cast<int64_t>(heap.uordblks + heap.hblkhd);
-}
 
 /// The process' executable mappings: code made at run time would add to them.
 std::string executable_memory() {
@@ -189,24 +183,6 @@ TEST(Scratch, OfAStreamingOperatorIsSmallBesideItsTensors) {
     };
     for_each_streaming_operator({values.data(), layout}, {values.data() + layout.count(), layout}, run);
   }
-}
-
-// A call that is shared out starts a team for a new calling thread, which the process' thread count shows.
-bool starts_threads(const std::function<void()>& call) {
-  const auto thread_ids = [] {
-    std::set<std::filesystem::path> ids;
-    for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) ids.insert(task.path());
-    return ids;
-  };
-  bool started = false;
-  std::thread([&] {
-    omp_set_num_threads(2);
-    const auto before = thread_ids();
-    call();
-    const auto after = thread_ids();
-    started = !std::includes(before.begin(), before.end(), after.begin(), after.end());
-  }).join();
-  return started;
 }
 
 std::string described(const GuardedTensor& tensor) {

@@ -82,7 +82,8 @@ def test_a_network_and_its_gradients(draw, cell):
 
     def outputs_of(x, h, c, attention, *parameters):
         rest = iter(parameters)
-        named = [{name: next(rest) for name, array in vars(w).items() if array is not None} for w in weights]
+        named = [{
+  name: next(rest) for name, array in vars(w).items() if array is not None} for w in weights]
         return reference(network, x, named, lengths, attention, h, c)[: 2 + lstm]
 
     arguments = [x, h, c, attention, *arrays_of(weights)]
