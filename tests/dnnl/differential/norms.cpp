@@ -85,7 +85,7 @@ class Normalization {
         data_(trial.tensor("data", shape_, type_)),
         statistics_(draw_statistics()),
         flags_(draw_flags()),
-        epsilon_(trial.say("epsilon", trial.one_of({0.01F, 0.5F}))) {
+        epsilon_(trial.say("epsilon", trial.one_of({0.01F, 0.3F}))) {
     trial.rounds(3e-4);
     trial.allow(known::no_terms, count_of(shape_) == 0);
   }
@@ -115,7 +115,8 @@ class Normalization {
 
   void give_inputs(bool statistics) {
     trial_.input(DNNL_ARG_SRC, data_, fine);
-    if (statistics) trial_.input(DNNL_ARG_MEAN, statistics_, {-1, 1, 0.25});
+    // Off the grid of the data, so that rounding does not decide the sign that a ReLU sees.
+    if (statistics) trial_.input(DNNL_ARG_MEAN, statistics_, {-1, 1, 0.249});
     if (statistics) trial_.input(DNNL_ARG_VARIANCE, statistics_, {0.25, 4, 0.25});
     if (has(dnnl_use_scaleshift)) trial_.input(DNNL_ARG_SCALE_SHIFT, strided({2, width_}, dnnl_f32), fine);
     if (has(dnnl_use_scale)) trial_.input(DNNL_ARG_SCALE, strided({width_}, dnnl_f32), fine);

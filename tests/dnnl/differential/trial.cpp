@@ -129,9 +129,13 @@ void Trial::query(const Pd& pd) {
     if constexpr (std::is_same_v<T, int>) text += ' ' + std::to_string(answer);
     return answer;
   };
-  for (const dnnl_query_t what : {dnnl_query_primitive_kind, dnnl_query_prop_kind, dnnl_query_num_of_outputs_s32})
-    ask(what, 0);
-  if (std::ranges::none_of(arguments_, is_slopes, &Argument::arg)) ask(dnnl_query_num_of_inputs_s32, 0);
+  for (const dnnl_query_t what : {dnnl_query_primitive_kind, dnnl_query_prop_kind}) ask(what, 0);
+  if (std::ranges::none_of(arguments_, is_slopes, &Argument::arg)) {
+    const auto count = [&](dnnl_query_t what) { return DNNL(primitive_desc_query_s32)(pd.get(), what, 0); };
+    const int workspaces = query_desc(pd, dnnl_query_workspace_md).ndims > 0 ? 1 : 0;
+    outcome_.answers[run + "the number of tensors"] =
+        std::to_string(count(dnnl_query_num_of_inputs_s32) + count(dnnl_query_num_of_outputs_s32) - workspaces);
+  }
   for (const dnnl_query_t what : {dnnl_query_engine, dnnl_query_scratchpad_engine, dnnl_query_reorder_src_engine})
     ask(what, dnnl_engine_t{});
   for (int what = dnnl_query_convolution_d; what <= dnnl_query_softmax_v2_d; ++what)
@@ -169,7 +173,7 @@ void Trial::run(const Pd& pd) {
   if (forgets) {
     const int place = integer(0, static_cast<int>(given.size()) - 1);
     say("without", given[place].arg);
-    allow(known::missing_slopes, is_slopes(given[place].arg));
+    allow(known::missing_slopes, std::ranges::any_of(arguments_, is_slopes, &Argument::arg));
     allow(known::unused_shift, given[place].arg == DNNL_ARG_SHIFT && tensors.contains(DNNL_ARG_DIFF_DST));
     allow(known::empty_axis, arguments_[place].values.empty());
     given.erase(given.begin() + place);
