@@ -69,11 +69,20 @@ void check(Draw& draw, RnnProblem problem, Type type, const Mode& mode) {
   });
 }
 
+/// Weakens the feedback, which over many steps would amplify rounding errors past any tolerance.
+void damp(RnnProblem& problem, Type type) {
+  problem.network.activation = {Activation::tanh};
+  for (auto& [name, array] : problem.inputs) {
+    if (!name.starts_with("recurrent[") && !name.starts_with("peephole[")) continue;
+    for (double& value : array.values) value = reference::rounded(value / 4, type);
+  }
+}
+
 void check_any_network(Draw& draw, const RnnSizes& sizes, const Mode& mode) {
   const Type type = draw_type(draw);
-  Rnn network = draw_network(draw);
-  if (sizes.steps > 10) network.activation = {Activation::sigmoid};  // The others let errors, or h itself, grow.
-  check(draw, draw_problem(draw, network, sizes, type), type, mode);
+  RnnProblem problem = draw_problem(draw, draw_network(draw), sizes, type);
+  if (sizes.steps > 10) damp(problem, type);
+  check(draw, problem, type, mode);
 }
 
 TEST(Rnn, InferenceMatchesTheReference) {
