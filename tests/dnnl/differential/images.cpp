@@ -71,7 +71,8 @@ void pooling(Trial& trial) {
 
 void resampling(Trial& trial) {
   const dnnl_alg_kind_t algorithm = trial.algorithm(trial.one_of({dnnl_resampling_nearest, dnnl_resampling_linear}));
-  if (algorithm == dnnl_resampling_linear) trial.rounds();
+  if (algorithm == dnnl_resampling_linear) trial.rounds(1e-3);  // oneDNN finds positions in f32.
+
   Dims from = draw_batch_and_channels(trial);
   Dims to = from;
   for (int rank = trial.integer(1, 3), axis = 0; axis < rank; ++axis) {

@@ -105,7 +105,7 @@ class Comparison {
   void work(const Family& family, long last) const {
     if (!shows_all_) close(STDERR_FILENO);  // The C library comments on each of oneDNN's crashes.
 
-    while (progress_->problem < last) {
+    for (const long start = progress_->problem; progress_->problem < last;) {
       const Outcome ours = solve(family, Progress::in_tenon);
       const Ask ask = [&](int index) {
         if (progress_->crashes[index]) return std::optional<Outcome>();
@@ -117,6 +117,10 @@ class Comparison {
         if (manual_.find(std::string("\n| ") + known.row) != std::string::npos) continue;
         reason = std::string("the manual has no row \"") + known.row + '"';
         verdict = different;
+      }
+      if (verdict == different && progress_->problem != start) {  // As after a crash, a new worker has the last word.
+        progress_->running = Progress::in_tenon;
+        _exit(1);
       }
       if (verdict == different || shows_all_)
         report(family, reason + " |" + ours.words + (ours.reason.empty() ? "" : " | " + ours.reason));
@@ -165,6 +169,9 @@ bool compare(const std::vector<const char*>& arguments) {
 int main(int count, char** arguments) try {
   std::setvbuf(stdout, nullptr, _IOLBF, 0);  // A fork must find nothing in the buffer.
   return differential::compare({arguments + 1, arguments + count}) ? 0 : 1;
+} catch (const differential::Refusal& refusal) {
+  std::fprintf(stderr, "dnnl_differential: dnnl_%s failed\n", refusal.function);
+  return 2;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "dnnl_differential: %s\n", error.what());
   return 2;

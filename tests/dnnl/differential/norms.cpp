@@ -134,7 +134,7 @@ class Normalization {
       CALL(post_ops_append_eltwise, attributes.post_ops(), 1, dnnl_eltwise_relu, slope, 0);
       attributes.update();
     }
-    const Pd pd = trial_.create(desc(), attributes.get());
+    Pd pd = trial_.create(desc(), attributes.get());
     give_inputs(has(dnnl_use_global_stats));
     trial_.output(DNNL_ARG_DST, data_, DNNL_ARG_SRC);
     if (direction == dnnl_forward_training && !has(dnnl_use_global_stats)) {
