@@ -81,7 +81,6 @@ class BackwardLayer : Layer {
     share.meet();
 
     const Rnn::Cell cell = problem_.network.cell;
-
     Term room[4];
     auto terms = terms_of(room, [&](int gate) {
       return Term{cells.diff_gates[gate], position(gate), diff_h_, problem_.is_gru() || gate > 0};

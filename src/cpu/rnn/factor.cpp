@@ -49,7 +49,7 @@ Factor::Factor(const ConstView& weights, bool forward, Storage storage, const Co
   if (storage == packed && packing_for(b_.type, depth_, columns_).block != 0) return;
 
   b_.data = scratch.take<std::byte>(gates_ * gate_stride_ * size_of(b_.type));
-  for (int gate = 0; gate < gates_ && depth_ > 0; ++gate) {
+  for (int gate = 0; gate < gates_ && weights.count() > 0; ++gate) {
     AnyMatrix source = from;
     source.data = advance(from.data, gate * from_gate * size_of(from.type));
     pack_panels({0, depth_}, {0, columns_}, source, {.b = matrix({gate}), .b_panel = panel_stride_}, context);
@@ -86,7 +86,7 @@ AnyMatrix Factor::matrix(const Panels& panels) const {
   const int64_t columns =
       panel_stride_ == 0 ? panels.columns.begin * b_.column : panels.columns.begin / b_.row * panel_stride_;
   const int64_t first = panels.gate * gate_stride_ + columns + panels.depth.begin * b_.row;
-  return {advance(b_.data, first * size_of(b_.type)), b_.row, b_.column, b_.type};
+  return {b_.data != nullptr ? advance(b_.data, first * size_of(b_.type)) : nullptr, b_.row, b_.column, b_.type};
 }
 
 WordMatrix Factor::words_for(Rows a, int64_t rows, detail::Scratch& scratch) const {

@@ -36,9 +36,8 @@ class Factor {
   static int64_t column_unit();
 
   /// Computes `piece` of at most four terms, part by part, and calls `finish` on each part while it is in cache.
-  /// The terms all have one `c`, and add up in order, or each has its own.
-  /// A row's sums never depend on the piece. Going `backwards` every other time meets the weights that are still
-  /// cached.
+  /// The terms all have one `c`, and add up in order, or each has its own. A row's sums never depend on the piece.
+  /// Going `backwards` every other time meets the weights that are still cached.
   void multiply(Piece piece, std::span<const Term> terms, bool backwards, FunctionRef<void(Piece)> finish) const;
 
  private:

@@ -42,8 +42,7 @@ class Layer {
   };
 
   /// Runs the team. It takes the steps in the order of the pass, in spans whose sums fit the cache, and calls
-  /// `before(share, steps)`, then `each(share, steps, step, turn)`, where `turn` counts them all, then
-  /// `after`.
+  /// `before(share, steps)`, then `each(share, steps, step, turn)`, then `after`. `turn` counts steps across spans.
   void run(FunctionRef<void(const Share&, Range)> before, FunctionRef<void(const Share&, Range, int64_t, int64_t)> each,
            FunctionRef<void(const Share&, Range)> after) const;
 

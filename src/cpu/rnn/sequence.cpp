@@ -79,7 +79,7 @@ Sequence Sequence::from_column(int64_t column) const {
 std::optional<Rows> Sequence::in_place() const {
   const bool even = !step_stride_ || (schedule_->is_full() &&
                                       (schedule_->steps() == 1 || *step_stride_ == schedule_->batch() * matrix_.row));
-  if (!even || matrix_.type != Type::f32 || matrix_.column != 1) return std::nullopt;
+  if (!even || matrix_.data == nullptr || matrix_.type != Type::f32 || matrix_.column != 1) return std::nullopt;
   return Rows{static_cast<float*>(matrix_.data), matrix_.row};
 }
 
