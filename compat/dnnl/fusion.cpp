@@ -8,8 +8,6 @@
 namespace tenon::onednn {
 namespace {
 
-constexpr Role scales_role = role::of_attribute("output scales", DNNL_ARG_ATTR_OUTPUT_SCALES);
-
 Role zero_points_role(const Role& owner) {
   constexpr const char* names[] = {"src's zero points", "weights' zero points", "dst's zero points"};
   return role::of_attribute(names[zero_point_slot(owner.arg)], DNNL_ARG_ATTR_ZERO_POINTS | owner.arg);
@@ -17,7 +15,7 @@ Role zero_points_role(const Role& owner) {
 
 /// At any rank, oneDNN's matmul reads bit 1 of a zero point's mask as the last axis, and so bit 2 of the scales' mask.
 int mask_as_meant(int mask, const Operation& operation, const Role& role, int rank) {
-  const int alias = role.arg == scales_role.arg ? 1 << 2 : 1 << 1;
+  const int alias = role.arg == role::output_scales.arg ? 1 << 2 : 1 << 1;
   return operation.kind() == dnnl_matmul && mask == alias && rank > 2 ? 1 << (rank - 1) : mask;
 }
 
@@ -111,7 +109,7 @@ void Fusion::append_steps(const Dims& dst, Epilogue& steps) const {
 void Fusion::append_steps(const Scales& scales, int first, int last, const Dims& dst, Epilogue& steps) const {
   const std::vector<PostOp>& post_ops = operation_.attr().post_ops.steps;
   if (scales.mask() != 0 || scales.at_runtime() || scales.values().size() > 1) {
-    steps.emplace_back(Binary{Binary::multiply, values_of(scales, scales_role, dst)});
+    steps.emplace_back(Binary{Binary::multiply, values_of(scales, role::output_scales, dst)});
   } else if (!scales.is_neutral()) {
     steps.emplace_back(times(scales.values()[0]));
   }

@@ -32,12 +32,19 @@ inline constexpr Role diff_src{"diff_src", DNNL_ARG_DIFF_SRC, dnnl_query_diff_sr
 inline constexpr Role diff_weights{"diff_weights", DNNL_ARG_DIFF_WEIGHTS, dnnl_query_diff_weights_md, 0, true};
 inline constexpr Role diff_bias{"diff_bias", DNNL_ARG_DIFF_BIAS, dnnl_query_diff_weights_md, 1, true};
 inline constexpr Role diff_dst{"diff_dst", DNNL_ARG_DIFF_DST, dnnl_query_diff_dst_md, 0, false};
+/// What a backward pass reads of the forward one's result.
+inline constexpr Role saved_dst{"dst", DNNL_ARG_DST, dnnl_query_dst_md, 0, false};
+
+constexpr Role workspace(bool written) {
+  return {"workspace", DNNL_ARG_WORKSPACE, dnnl_query_workspace_md, 0, written};
+}
 
 /// One of the many sources of a sum or a concatenation.
 constexpr Role source(int index) {
   return {"a source", DNNL_ARG_MULTIPLE_SRC + index, dnnl_query_src_md, index, false};
 }
 constexpr Role of_attribute(const char* name, int arg) { return {name, arg, dnnl_query_undef, 0, false}; }
+inline constexpr Role output_scales = of_attribute("output scales", DNNL_ARG_ATTR_OUTPUT_SCALES);
 /// The second source of the binary post-op at `index`.
 constexpr Role operand(int index) {
   return of_attribute("a post-op's operand", DNNL_ARG_ATTR_MULTIPLE_POST_OP(index) | DNNL_ARG_SRC_1);
@@ -149,7 +156,6 @@ SharedOperation make_batch_normalization(const void* desc, const Request& reques
 SharedOperation make_layer_normalization(const void* desc, const Request& request);
 SharedOperation make_matmul(const void* desc, const Request& request);
 SharedOperation make_pooling(const void* desc, const Request& request);
-SharedOperation make_pooling_v2(const void* desc, const Request& request);
 SharedOperation make_prelu(const void* desc, const Request& request);
 SharedOperation make_reduction(const void* desc, const Request& request);
 SharedOperation make_rnn(const void* desc, const Request& request);

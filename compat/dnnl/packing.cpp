@@ -41,4 +41,14 @@ std::optional<Layout> packed_layout(const Desc& weights, const Dims& order, Devi
   return has_layout(weights, model) ? layout : std::nullopt;
 }
 
+Layout with_axes(const Layout& layout, const Dims& axes) {
+  Dims shape;
+  Dims strides;
+  for (const int64_t axis : axes) {
+    shape.push_back(layout.shape()[static_cast<int>(axis)]);
+    strides.push_back(layout.strides()[static_cast<int>(axis)]);
+  }
+  return {layout.type(), shape, strides};
+}
+
 }  // namespace tenon::onednn

@@ -15,4 +15,7 @@ bool lay_out_packed(Desc& weights, const Dims& order, Device device, int stacked
 /// The layout of rank 4 that the engine takes for one matrix, if `weights` are packed.
 std::optional<Layout> packed_layout(const Desc& weights, const Dims& order, Device device, int stacked = 0);
 
+/// The `axes` of `layout`, in that order.
+Layout with_axes(const Layout& layout, const Dims& axes);
+
 }  // namespace tenon::onednn

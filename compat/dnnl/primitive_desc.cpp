@@ -27,7 +27,7 @@ constexpr Family families[] = {
     {dnnl_layer_normalization, dnnl_query_layer_normalization_d, make_layer_normalization},
     {dnnl_matmul, dnnl_query_matmul_d, make_matmul},
     {dnnl_pooling, dnnl_query_pooling_d, make_pooling},
-    {dnnl_pooling_v2, dnnl_query_pooling_v2_d, make_pooling_v2},
+    {dnnl_pooling_v2, dnnl_query_pooling_v2_d, make_pooling},
     {dnnl_prelu, dnnl_query_prelu_d, make_prelu},
     {dnnl_reduction, dnnl_query_reduction_d, make_reduction},
     {dnnl_rnn, dnnl_query_rnn_d, make_rnn},
@@ -66,6 +66,15 @@ bool asks_for_memory_desc(dnnl_query_t what) {
   return (dnnl_query_some_md < what && what <= dnnl_query_scratchpad_md) || what == dnnl_query_exec_arg_md;
 }
 
+// Pooling and softmax keep the second version's descriptor, which starts with the first's, and so answers for both.
+// A deconvolution shares its maker with a convolution, but is no version of it.
+bool asks_for_op_desc(const Operation& operation, dnnl_query_t what) {
+  const Family* own = find_family(operation.kind());
+  if (own == nullptr || what == dnnl_query_op_d || what == own->query) return own != nullptr;
+  const auto is_version = [&](const Family& other) { return other.query == what && other.make == own->make; };
+  return own->make != make_convolution && std::any_of(std::begin(families), std::end(families), is_version);
+}
+
 int count_parameters(const Operation& operation, bool written) {
   const auto matches = [&](const Parameter& parameter) { return parameter.role.written == written; };
   return static_cast<int>(std::count_if(operation.parameters().begin(), operation.parameters().end(), matches));
@@ -79,8 +88,7 @@ void query(const Operation& operation, dnnl_query_t what, int index, void* resul
     const Desc* desc = parameter != nullptr ? parameter->desc : operation.undeclared_desc(what, index);
     return answer(desc != nullptr ? desc : &zero_desc);
   }
-  const Family* family = find_family(operation.kind());
-  if (family != nullptr && (what == dnnl_query_op_d || what == family->query)) return answer(operation.op_desc());
+  if (asks_for_op_desc(operation, what)) return answer(operation.op_desc());
 
   switch (what) {
     case dnnl_query_engine:
@@ -88,17 +96,6 @@ void query(const Operation& operation, dnnl_query_t what, int index, void* resul
       return answer(operation.engine());
     case dnnl_query_primitive_kind:
       return answer(operation.kind() == dnnl_logsoftmax ? dnnl_softmax : operation.kind());
-    case dnnl_query_softmax_d:
-    case dnnl_query_logsoftmax_d:
-    case dnnl_query_softmax_v2_d:
-      if (operation.kind() != dnnl_softmax && operation.kind() != dnnl_logsoftmax &&
-          operation.kind() != dnnl_softmax_v2)
-        break;
-      return answer(operation.op_desc());
-    case dnnl_query_pooling_d:  // A second version's descriptor starts with the first's.
-    case dnnl_query_pooling_v2_d:
-      if (operation.kind() != dnnl_pooling && operation.kind() != dnnl_pooling_v2) break;
-      return answer(operation.op_desc());
     case dnnl_query_num_of_inputs_s32:
     case dnnl_query_num_of_outputs_s32:
       return answer(count_parameters(operation, what == dnnl_query_num_of_outputs_s32));

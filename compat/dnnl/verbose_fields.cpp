@@ -110,16 +110,14 @@ class Fields {
   }
 
   void pooling() {
-    const auto& desc = described<dnnl_pooling_desc_t>();
-    constexpr dnnl_dims_t none = {};
-    const int64_t* gaps = operation_.kind() == dnnl_pooling_v2 ? described<dnnl_pooling_v2_desc_t>().dilation : none;
+    const auto& desc = described<dnnl_pooling_v2_desc_t>();
     tensors({{"src", src()}, {"dst", dst()}, {"ws", tensor(DNNL_ARG_WORKSPACE)}});
     out_ << "alg:" << dnnl_alg_kind2str(desc.alg_kind) << ",mb" << src().dims[0] << "ic" << src().dims[1];
     spatial("_", {{'i', src().dims + 2},
                   {'o', dst().dims + 2},
                   {'k', desc.kernel},
                   {'s', desc.strides},
-                  {'d', gaps},
+                  {'d', desc.dilation},
                   {'p', desc.padding[0]}});
   }
 
@@ -164,14 +162,11 @@ class Fields {
   }
 
   void softmax() {
-    const bool logarithm = operation_.kind() == dnnl_softmax_v2
-                               ? described<dnnl_softmax_v2_desc_t>().alg_kind == dnnl_softmax_log
-                               : operation_.kind() == dnnl_logsoftmax;
+    const auto& desc = described<dnnl_softmax_v2_desc_t>();
     layouts({{"src", src()}, {"dst", dst()}});
     if (!is_forward(operation_.prop_kind())) layouts({{"diff_dst", tensor(DNNL_ARG_DIFF_DST)}});
     tensors({});
-    out_ << "alg:" << dnnl_alg_kind2str(logarithm ? dnnl_softmax_log : dnnl_softmax_accurate)
-         << " axis:" << described<dnnl_softmax_desc_t>().softmax_axis << ',';
+    out_ << "alg:" << dnnl_alg_kind2str(desc.alg_kind) << " axis:" << desc.softmax_axis << ',';
     shapes({&src()});
   }
 

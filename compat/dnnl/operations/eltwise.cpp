@@ -9,8 +9,6 @@
 namespace tenon::onednn {
 namespace {
 
-constexpr Role saved_dst{"dst", DNNL_ARG_DST, dnnl_query_dst_md, 0, false};
-
 Activation function_of(const dnnl_eltwise_desc_t& desc) {
   Activation function = activation_of(desc.alg_kind, desc.alpha, desc.beta);
   // These two pass the gradient at their upper bound too.
@@ -58,7 +56,7 @@ class Eltwise final : public Described<dnnl_eltwise_desc_t> {
   void execute(Execution& run) const override { is_forward(desc_.prop_kind) ? forward(run) : backward(run); }
 
  private:
-  const Role& saved() const { return from_dst_ ? saved_dst : role::src; }
+  const Role& saved() const { return from_dst_ ? role::saved_dst : role::src; }
 
   void check_post_ops() const {
     const Layout data = outline_of(desc_.data_desc, "data");

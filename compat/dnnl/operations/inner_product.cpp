@@ -77,16 +77,6 @@ View whole_rows(const Buffer& tensor) {
   return tensor.view(Layout(type_from(tensor.desc->data_type, "memory"), {tensor.desc->dims[0], length}));
 }
 
-ConstView permuted(const ConstView& view, const Dims& order) {
-  Dims shape;
-  Dims strides;
-  for (const int64_t axis : order) {
-    shape.push_back(view.shape()[static_cast<int>(axis)]);
-    strides.push_back(view.strides()[static_cast<int>(axis)]);
-  }
-  return {view.data(), Layout(view.type(), shape, strides), view.device()};
-}
-
 class InnerProduct final : public Described<dnnl_inner_product_desc_t> {
  public:
   InnerProduct(const void* desc, const Request& request) : Described(desc, request) {
@@ -149,7 +139,7 @@ class InnerProduct final : public Described<dnnl_inner_product_desc_t> {
     if (!is_zero(desc_.bias_desc)) options.bias = run.view(role::bias);
     if (fuses()) fuse(Fusion(run), src.shape(), shape_of(desc_.weights_desc), dst.shape(), options);
     if (!packed_) return inner_product(src, rows(run, role::weights), dst, options);
-    detail::inner_product_packed(src.rank() > 2 ? permuted(src, weights_order_) : ConstView(src),
+    detail::inner_product_packed(src.rank() > 2 ? View(src.data(), with_axes(src, weights_order_), src.device()) : src,
                                  run.buffer(role::weights).view(*packed_), dst, options);
   }
 

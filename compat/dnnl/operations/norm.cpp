@@ -23,9 +23,6 @@ constexpr Role mean(bool written) {
 constexpr Role variance(bool written) {
   return {"variance", DNNL_ARG_VARIANCE, written ? dnnl_query_dst_md : dnnl_query_src_md, 2, written};
 }
-constexpr Role relu_mask(bool written) {
-  return {"workspace", DNNL_ARG_WORKSPACE, dnnl_query_workspace_md, 0, written};
-}
 
 constexpr unsigned separate_parameters = dnnl_use_scale | dnnl_use_shift;
 constexpr unsigned any_parameters = dnnl_use_scaleshift | separate_parameters;
@@ -135,7 +132,7 @@ class Normalization final : public Described<OpDesc> {
     const View result = run.view(forward() ? role::dst : role::diff_src);
     const std::optional<View> means = run.view_if_declared(mean(writes_statistics()));
     const std::optional<View> variances = run.view_if_declared(variance(writes_statistics()));
-    const std::optional<View> mask = run.view_if_declared(relu_mask(forward()));
+    const std::optional<View> mask = run.view_if_declared(role::workspace(forward()));
     const Pair parameters(run, scale_shift, scale, shift);
     const Pair gradients(run, diff_scale_shift, diff_scale, diff_shift);
 
@@ -225,7 +222,7 @@ class Normalization final : public Described<OpDesc> {
               shape_of(data));
       workspace_ = describe(data.ndims, data.dims, dnnl_u8);
       lay_out(workspace_, axis_order(*order));
-      declare(relu_mask(forward()), workspace_);
+      declare(role::workspace(forward()), workspace_);
     }
   }
 

@@ -9,8 +9,6 @@ namespace tenon::onednn {
 namespace {
 
 constexpr const char* name = "pooling";
-constexpr Role workspace_out{"workspace", DNNL_ARG_WORKSPACE, dnnl_query_workspace_md, 0, true};
-constexpr Role workspace_in{"workspace", DNNL_ARG_WORKSPACE, dnnl_query_workspace_md, 0, false};
 
 using PoolingDesc = dnnl_pooling_v2_desc_t;
 
@@ -57,13 +55,13 @@ class Pooling final : public ImageOperation<PoolingDesc> {
     workspace_ = describe(dst.ndims, dst.dims, detail::pool_index_type(window_) == Type::u8 ? dnnl_u8 : dnnl_s32);
     if (is_forward(desc_.prop_kind)) {
       lay_out_like(workspace_, dst);
-      return declare(workspace_out, workspace_);
+      return declare(role::workspace(true), workspace_);
     }
     const Desc* hinted = request.hinted(DNNL_ARG_WORKSPACE, dst);
     require_support(hinted != nullptr && hinted->data_type == workspace_.data_type, name,
                     "a backward maximum needs as its hint the forward_training pass of the same shapes");
     workspace_ = *hinted;
-    declare(workspace_in, workspace_);
+    declare(role::workspace(false), workspace_);
   }
 
   void forward(Execution& run) const {
@@ -72,7 +70,7 @@ class Pooling final : public ImageOperation<PoolingDesc> {
       if (is_max()) {
         options.max.context = run.context();
         fuse(Fusion(run), options.max.epilogue);
-        const auto indices = has_workspace() ? std::optional(images[workspace_out]) : std::nullopt;
+        const auto indices = has_workspace() ? std::optional(images[role::workspace(true)]) : std::nullopt;
         return max_pool(images[role::src], window_, images[role::dst], indices, options.max);
       }
       options.average.context = run.context();
@@ -86,7 +84,7 @@ class Pooling final : public ImageOperation<PoolingDesc> {
     const Images images(run);
     const View dy = images[role::diff_dst];
     const View dx = images[role::diff_src];
-    if (is_max()) return max_pool_backward(dy, images[workspace_in], window_, dx, {run.context()});
+    if (is_max()) return max_pool_backward(dy, images[role::workspace(false)], window_, dx, {run.context()});
     average_pool_backward(dy, window_, dx, {run.context(), counts_padding()});
   }
 
@@ -133,13 +131,11 @@ void init(OpDesc* result, dnnl_prop_kind_t direction, dnnl_alg_kind_t algorithm,
 }  // namespace
 
 SharedOperation make_pooling(const void* desc, const Request& request) {
+  if (*static_cast<const dnnl_primitive_kind_t*>(desc) == dnnl_pooling_v2)
+    return std::make_shared<Pooling>(desc, request);
   PoolingDesc second = {};
   std::memcpy(&second, desc, common_bytes);
-  return make_pooling_v2(&second, request);
-}
-
-SharedOperation make_pooling_v2(const void* desc, const Request& request) {
-  return std::make_shared<Pooling>(desc, request);
+  return std::make_shared<Pooling>(&second, request);
 }
 
 extern "C" {

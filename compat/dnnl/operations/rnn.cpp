@@ -1,6 +1,7 @@
 #include "dnnl/execution.hpp"
 #include "dnnl/operations/rnn_quantization.hpp"
 #include "dnnl/packing.hpp"
+#include "dnnl/requirements.hpp"
 #include "dnnl/reusable.hpp"
 
 namespace tenon::onednn {
@@ -35,16 +36,6 @@ bool is_packed(const Desc& matrix, bool forward) {
 bool is_strided(const Desc& desc) {
   const dnnl_blocking_desc_t& blocking = desc.format_desc.blocking;
   return std::count(blocking.inner_blks, blocking.inner_blks + blocking.inner_nblks, 1) == blocking.inner_nblks;
-}
-
-Layout with_axes(const Layout& layout, const Dims& axes) {
-  Dims shape;
-  Dims strides;
-  for (const int64_t axis : axes) {
-    shape.push_back(layout.shape()[static_cast<int>(axis)]);
-    strides.push_back(layout.strides()[static_cast<int>(axis)]);
-  }
-  return {layout.type(), shape, strides};
 }
 
 /// A pass's tensors or their gradients, as the engine takes them. Without an execution the views have no data.
@@ -113,7 +104,7 @@ class Recurrent final : public Described<RnnDesc> {
  public:
   Recurrent(const void* desc, const Request& request) : Described(desc, request), network_(network_of(desc_)) {
     check(desc_);
-    require_support(engine()->device == Device::cpu(), "rnn", "it is not supported on a GPU");
+    require_cpu(*this, "rnn");
     const RnnSizes sizes(desc_);
     require_support(0 < sizes.layers && sizes.layers <= max_layers, "rnn", "it has ", sizes.layers, " layers; 1 to ",
                     max_layers, " are supported");
@@ -158,9 +149,7 @@ class Recurrent final : public Described<RnnDesc> {
     }
   }
 
-  Role workspace_role() const {
-    return {"workspace", DNNL_ARG_WORKSPACE, dnnl_query_workspace_md, 0, is_forward(desc_.prop_kind)};
-  }
+  Role workspace_role() const { return role::workspace(is_forward(desc_.prop_kind)); }
 
   // Bytes, as in oneDNN.
   void declare_workspace(const Lists& lists) {

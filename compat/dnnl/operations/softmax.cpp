@@ -7,9 +7,6 @@
 namespace tenon::onednn {
 namespace {
 
-constexpr Role saved_dst{"dst", DNNL_ARG_DST, dnnl_query_dst_md, 0, false};
-constexpr Role runtime_scale = role::of_attribute("output scales", DNNL_ARG_ATTR_OUTPUT_SCALES);
-
 using SoftmaxDesc = dnnl_softmax_v2_desc_t;
 
 /// The first version has one tensor for both sides. It keeps its kind, and its fields keep their places.
@@ -61,7 +58,7 @@ class Softmax final : public Described<SoftmaxDesc> {
     } else {
       settle({&desc_.dst_desc, &desc_.diff_dst_desc, &desc_.diff_src_desc});
       if (kind() != dnnl_softmax_v2) desc_.src_desc = desc_.dst_desc;
-      declare(saved_dst, desc_.dst_desc);
+      declare(role::saved_dst, desc_.dst_desc);
       declare(role::diff_dst, desc_.diff_dst_desc);
       declare(role::diff_src, desc_.diff_src_desc);
     }
@@ -75,7 +72,7 @@ class Softmax final : public Described<SoftmaxDesc> {
       forward(run.view(role::src), run.view(role::dst), {run.context(), axis, scale(run)});
     } else {
       const auto backward = logarithm ? log_softmax_backward : softmax_backward;
-      backward(run.view(saved_dst), run.view(role::diff_dst), run.view(role::diff_src), {run.context(), axis});
+      backward(run.view(role::saved_dst), run.view(role::diff_dst), run.view(role::diff_src), {run.context(), axis});
     }
   }
 
@@ -91,7 +88,8 @@ class Softmax final : public Described<SoftmaxDesc> {
 
   float scale(const Execution& run) const {
     const Scales& scales = attr().output_scales;
-    return scales.at_runtime() ? *run.values(runtime_scale, Layout(Type::f32, {1})).data<float>() : scales.values()[0];
+    return scales.at_runtime() ? *run.values(role::output_scales, Layout(Type::f32, {1})).data<float>()
+                               : scales.values()[0];
   }
 };
 
