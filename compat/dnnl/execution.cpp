@@ -15,6 +15,17 @@ bool reads_dst(const Operation& operation) {
                      [](const PostOp& step) { return std::holds_alternative<SumStep>(step); });
 }
 
+/// Whether each element of `tensor` is on its own place in `output`, given one data handle for both.
+bool lies_in_place(Desc tensor, const Desc& output, dnnl_primitive_kind_t kind) {
+  if (dnnl_data_type_size(tensor.data_type) != dnnl_data_type_size(output.data_type)) return false;
+  tensor.data_type = output.data_type;
+  if (kind == dnnl_concat && is_plain(tensor)) {  // The first source may be where it belongs already.
+    std::copy_n(output.dims, output.ndims, tensor.dims);
+    std::copy_n(output.padded_dims, output.ndims, tensor.padded_dims);
+  }
+  return dnnl_memory_desc_equal(&tensor, &output) != 0;
+}
+
 /// Whether `given` has the sizes that `wanted` has fixed.
 bool completes(const Desc& given, const Desc& wanted) {
   const auto agree = [](int64_t size, int64_t fixed) { return size == fixed || fixed == DNNL_RUNTIME_DIM_VAL; };
@@ -36,31 +47,29 @@ Execution::Execution(const Operation& operation, const dnnl_stream& stream, std:
   }
   for (std::size_t i = 0; i < parameters_.size(); ++i) handles_[i] = checked_handle(parameters_[i]);
   if (!operation.has_blocks()) return;
-  for (const Parameter& blocked : operation.parameters()) {
-    if (is_plain(*blocked.desc)) continue;
-    for (const Parameter& other : operation.parameters()) {
-      if (&other != &blocked && (blocked.role.written || other.role.written)) check_apart(blocked, other);
+  for (const Parameter& output : parameters_) {
+    if (!output.role.written) continue;
+    for (const Parameter& other : parameters_) {
+      if (&other != &output) check_apart(output, other);
     }
   }
 }
 
-// The engine sees a blocked tensor only piece by piece, so it cannot tell that one piece will overwrite another.
+// Where there are blocks the engine sees all tensors piece by piece, and cannot tell that one will overwrite another.
 // Tensors with gaps may interleave, and are left to it.
 void Execution::check_apart(const Parameter& a, const Parameter& b) const {
   const auto start_of = [&](const Parameter& parameter) {
     return reinterpret_cast<std::intptr_t>(handles_[&parameter - parameters_.data()]);
   };
   const auto is_gapless = [](const Parameter& parameter) {
+    if (parameter.bytes == 0) return false;
     const Layout padded(type_from(parameter.desc->data_type, "memory"), padded_shape_of(*parameter.desc));
-    return parameter.bytes > 0 && parameter.bytes == padded.count() * size_of(padded.type());
+    return parameter.bytes == padded.count() * size_of(padded.type());
   };
   if (start_of(a) + a.bytes <= start_of(b) || start_of(b) + b.bytes <= start_of(a) || !is_gapless(a) || !is_gapless(b))
     return;
-  Desc retyped = *b.desc;
-  retyped.data_type = a.desc->data_type;
-  const bool in_place =
-      start_of(a) == start_of(b) && a.bytes == b.bytes && dnnl_memory_desc_equal(a.desc, &retyped) != 0;
-  require(in_place, a.role.name, "it overlaps ", b.role.name);
+  require(start_of(a) == start_of(b) && lies_in_place(*b.desc, *a.desc, operation_.kind()), a.role.name, "it overlaps ",
+          b.role.name);
 }
 
 inline const dnnl_memory& Execution::require_memory(const Role& role, const dnnl_engine* engine) const {
