@@ -7,3 +7,7 @@ target_link_options(tenon_dnnl PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-func
 # The entry points are defined inside a namespace, where g++ would hide them. The linker script hides the rest.
 set_target_properties(tenon_dnnl PROPERTIES CXX_VISIBILITY_PRESET default)
 target_compile_options(tenon_dnnl PRIVATE -fno-semantic-interposition)
+# A client in C may pass any int for an enum, and the entry points must read it to refuse it.
+if(TENON_SANITIZE)
+  target_compile_options(tenon_dnnl PRIVATE -fno-sanitize=enum)
+endif()

@@ -35,6 +35,7 @@ unpack_for() (
 )
 
 need_torch() { need python3-torch python3-torchvision libopenblas0-openmp; }
+need_sanitizers() { need clang-14 libclang-rt-14-dev libomp-14-dev; }
 need_compiler() { need g++ cmake ninja-build libcli11-dev; }
 need_test_tools() {
   need g++ cmake ninja-build libcli11-dev libgtest-dev librapidcheck-dev libboost-context-dev libdnnl-dev python3
@@ -60,6 +61,13 @@ need_pytorch() {
 build() {
   cmake --preset "$1" --log-level=WARNING >/dev/null
   cmake --build "build/$1" --parallel "$(nproc)" ${2:+--target "${@:2}"} >&2
+}
+
+# Runs a command that uses build/sanitize, on the instruction set whose kernels it watches.
+sanitized() {
+  echo 'leak:libomp.so' >build/sanitize/known-leaks  # clang's OpenMP runtime loses a block for each of its threads.
+  LSAN_OPTIONS=suppressions=$PWD/build/sanitize/known-leaks:print_suppressions=0 \
+    ASAN_OPTIONS=allocator_may_return_null=1 TENON_ISA=avx2 "$@"
 }
 
 # run_tests BUILD_FOLDER [CTEST_OPTION...]. Tests use more threads than there are cores, so idle ones must not spin.
