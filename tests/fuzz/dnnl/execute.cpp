@@ -103,7 +103,7 @@ bool execute(Draw& draw, const_dnnl_primitive_desc_t pd, const Extras& extras) {
   };
   if (!all_are(is_small)) return false;
 
-  const bool spoilt = draw.one_in(12);
+  const bool spoilt = !tensors.empty() && draw.one_in(12);
   std::vector<Argument> arguments;
   std::vector<dnnl_exec_arg_t> list;
   for (const auto& [number, desc] : tensors) {
