@@ -15,7 +15,7 @@ void solve(Trial& trial, const Dims& from, const Dims& to, Describe describe) {
   const auto forward_desc = describe(backward ? dnnl_forward_training : trial.forward(), src, dst);
   const bool pools = forward_desc.primitive_kind != dnnl_resampling;
   const Attributes attributes(trial, src, dst, {.post_ops = !backward});
-  trial.allow(known::ignored_sum, pools && attributes.count(dnnl_sum) > 0);
+  trial.allow(known::ignored_sum, attributes.count(dnnl_sum) > 0 && (pools || attributes.count(dnnl_binary) > 0));
   const Pd forward = trial.create(&forward_desc, attributes.get());
   trial.input(DNNL_ARG_SRC, src, {-16, 16});
   trial.output(DNNL_ARG_DST, dst);

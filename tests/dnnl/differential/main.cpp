@@ -107,10 +107,13 @@ class Comparison {
 
     for (const long start = progress_->problem; progress_->problem < last;) {
       const Outcome ours = solve(family, Progress::in_tenon);
+      std::map<int, std::optional<Outcome>> heard;
       const Ask ask = [&](int index) {
-        if (progress_->crashes[index]) return std::optional<Outcome>();
-        return std::optional(solve(family, index));
+        if (!heard.contains(index) && !progress_->crashes[index]) heard[index] = solve(family, index);
+        return heard[index];
       };
+      if (progress_->problem == start) ask(safest_opinion);  // Before another can damage the heap.
+
       std::string reason;
       Verdict verdict = judge(ours, ask, reason);
       for (const Known& known : ours.known) {

@@ -16,6 +16,7 @@ enum Verdict {
 };
 
 inline constexpr Opinion opinions[] = {{false, false}, {true, false}, {true, true}, {false, true}};
+inline constexpr int safest_opinion = 2;
 
 /// oneDNN's outcome for the opinion with this index, or nothing if it crashes.
 using Ask = std::function<std::optional<Outcome>(int index)>;
