@@ -62,7 +62,7 @@ View Buffer::view() const {
 }
 
 View Buffer::view(const Piece& piece) const {
-  const auto [offset, layout] = locate(piece, type_from(desc->data_type, "memory"), padded_shape_of(*desc),
+  const auto [offset, layout] = locate(piece, type_from(desc->data_type, "memory"), shape_of(*desc),
                                        [&](int axis, int64_t position) { return offset_along(*desc, axis, position); });
   return view(layout, offset);
 }
@@ -119,9 +119,12 @@ void zero_padding(const Buffer& buffer, const Context& context) {
   if (std::equal(desc.dims, desc.dims + desc.ndims, desc.padded_dims) || extent_in_bytes(desc) == 0) return;
   Dims first(zero_desc.dims, zero_desc.dims + desc.ndims);
   Dims last = padded_shape_of(desc);
+  Desc whole = desc;  // An axis of size 1 would broadcast.
+  std::copy_n(desc.padded_dims, desc.ndims, whole.dims);
+  const Buffer padded = {&whole, buffer.handle, buffer.device};
   for (int axis = 0; axis < desc.ndims; ++axis) {
     first[axis] = desc.dims[axis];
-    for (const Piece& piece : cut(first, last, {&desc})) fill(buffer.view(piece), 0, {context});
+    for (const Piece& piece : cut(first, last, {&desc})) fill(padded.view(piece), 0, {context});
     first[axis] = 0;
     last[axis] = desc.dims[axis];
   }

@@ -15,11 +15,19 @@ bool reads_dst(const Operation& operation) {
                      [](const PostOp& step) { return std::holds_alternative<SumStep>(step); });
 }
 
-/// Whether each element of `tensor` is on its own place in `output`, given one data handle for both.
-bool lies_in_place(Desc tensor, const Desc& output, dnnl_primitive_kind_t kind) {
+/// One call of the engine gives the gradients of the data, and a second those of the weights.
+bool runs_in_two_passes(const Operation& operation) {
+  return operation.kind() == dnnl_rnn && operation.prop_kind() == dnnl_backward;
+}
+
+/// Whether `output` may replace `input` element for element, given one data handle for both.
+bool lies_in_place(const Parameter& input, const Desc& output, const Operation& operation) {
+  const bool is_state = input.role.arg == DNNL_ARG_DIFF_DST_ITER || input.role.arg == DNNL_ARG_DIFF_DST_ITER_C;
+  if (input.role.written || (runs_in_two_passes(operation) && !is_state)) return false;
+  Desc tensor = *input.desc;
   if (dnnl_data_type_size(tensor.data_type) != dnnl_data_type_size(output.data_type)) return false;
   tensor.data_type = output.data_type;
-  if (kind == dnnl_concat && is_plain(tensor)) {  // The first source may be where it belongs already.
+  if (operation.kind() == dnnl_concat && is_plain(tensor)) {  // The first source may be where it belongs already.
     std::copy_n(output.dims, output.ndims, tensor.dims);
     std::copy_n(output.padded_dims, output.ndims, tensor.padded_dims);
   }
@@ -46,7 +54,7 @@ Execution::Execution(const Operation& operation, const dnnl_stream& stream, std:
     handles_ = many_handles_.data();
   }
   for (std::size_t i = 0; i < parameters_.size(); ++i) handles_[i] = checked_handle(parameters_[i]);
-  if (!operation.has_blocks()) return;
+  if (!operation.has_blocks() && !runs_in_two_passes(operation)) return;
   for (const Parameter& output : parameters_) {
     if (!output.role.written) continue;
     for (const Parameter& other : parameters_) {
@@ -55,7 +63,7 @@ Execution::Execution(const Operation& operation, const dnnl_stream& stream, std:
   }
 }
 
-// Where there are blocks the engine sees all tensors piece by piece, and cannot tell that one will overwrite another.
+// An engine that sees the tensors piece by piece, or pass by pass, cannot tell in time that one overwrites another.
 // Tensors with gaps may interleave, and are left to it.
 void Execution::check_apart(const Parameter& a, const Parameter& b) const {
   const auto start_of = [&](const Parameter& parameter) {
@@ -68,7 +76,7 @@ void Execution::check_apart(const Parameter& a, const Parameter& b) const {
   };
   if (start_of(a) + a.bytes <= start_of(b) || start_of(b) + b.bytes <= start_of(a) || !is_gapless(a) || !is_gapless(b))
     return;
-  require(start_of(a) == start_of(b) && lies_in_place(*b.desc, *a.desc, operation_.kind()), a.role.name, "it overlaps ",
+  require(start_of(a) == start_of(b) && lies_in_place(b, *a.desc, operation_), a.role.name, "it overlaps ",
           b.role.name);
 }
 

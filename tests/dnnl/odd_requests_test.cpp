@@ -51,6 +51,15 @@ TEST(OddLayout, AnAxisOfSizeOneMayHaveAnyStride) {
   EXPECT_EQ(gradient_with(INT64_MAX), gradient_with(15));
 }
 
+TEST(OddLayout, APaddedAxisOfSizeOneStillBroadcasts) {
+  const Desc data = describe({5, 8, 2}, Tag::aBc8b);
+  Desc slope = describe({1, 1, 1}, Tag::abc);
+  slope.data.padded_dims[0] = 2;
+  const dnnl::prelu_forward::primitive_desc pd({dnnl::prop_kind::forward_inference, data, slope}, cpu_engine());
+  const Inputs inputs = {{DNNL_ARG_SRC, Array({5, 8, 2}, -1.0)}, {DNNL_ARG_WEIGHTS, Array({1, 1, 1}, 3.0)}};
+  EXPECT_EQ(run(pd, inputs, {DNNL_ARG_DST})[0].values, Array({5, 8, 2}, -3.0).values);
+}
+
 TEST(OddArguments, APlainSourceOnDstIsRefusedBeforeABlockedOneIsCopied) {
   const Desc blocked = describe({1, 8, 2}, Tag::aBc8b);
   const Desc plain = describe({1, 8, 2}, Tag::abc);
@@ -69,6 +78,30 @@ TEST(OddArguments, APlainSourceOnDstIsRefusedBeforeABlockedOneIsCopied) {
   join(plain, blocked, 0);  // The first source is where it belongs.
   EXPECT_EQ(std::count(values.begin(), values.begin() + 16, 1.0F), 16);
   EXPECT_EQ(std::count(values.begin() + 16, values.end(), 7.0F), 16);
+}
+
+TEST(OddArguments, OverlappingGradientsOfWeightsAreRefusedBeforeThatOfTheDataIsWritten) {
+  const Desc x = describe({3, 2, 4}, Tag::tnc);
+  const Desc w = describe({1, 1, 4, 3, 4}, Tag::ldigo);
+  const dnnl::gru_backward::desc desc(dnnl::prop_kind::backward, dnnl::rnn_direction::unidirectional, x, {}, w, w, {},
+                                      x, {}, x, {}, w, w, {}, x, {});
+  const dnnl::primitive_desc pd(&desc.data, nullptr, cpu_engine(), nullptr);
+  const TestMemory data(x, Array({3, 2, 4}, 1.0));
+  const TestMemory dx(x, Array({3, 2, 4}, 5.0));
+  const TestMemory weights(w), dw(w), workspace(pd.workspace_desc());
+  const auto call = [&] {
+    execute(dnnl::primitive(pd), {{DNNL_ARG_SRC_LAYER, data},
+                                  {DNNL_ARG_DST_LAYER, data},
+                                  {DNNL_ARG_DIFF_DST_LAYER, data},
+                                  {DNNL_ARG_WEIGHTS_LAYER, weights},
+                                  {DNNL_ARG_WEIGHTS_ITER, weights},
+                                  {DNNL_ARG_WORKSPACE, workspace},
+                                  {DNNL_ARG_DIFF_SRC_LAYER, dx},
+                                  {DNNL_ARG_DIFF_WEIGHTS_LAYER, dw},
+                                  {DNNL_ARG_DIFF_WEIGHTS_ITER, dw}});
+  };
+  EXPECT_TRUE(fails(call, dnnl_invalid_arguments, "overlaps"));
+  EXPECT_EQ(dx.read().values, Array({3, 2, 4}, 5.0).values);
 }
 
 TEST(OddSizes, ANetworkWithNoInputsRunsOnItsStateAlone) {

@@ -1,7 +1,6 @@
 # Each NAME_fuzzer.cpp here is a libFuzzer target. It is linked with the sources in the folder NAME, if there is one.
 
-# Only the code that checks and translates arguments guides the search. Comparisons are not traced: some are of
-# addresses, and two runs from one seed would part ways.
+# Only the code that checks and translates arguments guides the search. Instrumented kernels compile very slowly.
 set(coverage -fsanitize-coverage=inline-8bit-counters,pc-table)
 file(GLOB checking_sources ${PROJECT_SOURCE_DIR}/src/core/*.cpp ${PROJECT_SOURCE_DIR}/src/ops/*.cpp)
 set_property(SOURCE ${checking_sources} TARGET_DIRECTORY tenon APPEND PROPERTY COMPILE_OPTIONS ${coverage})
@@ -9,7 +8,7 @@ set_property(SOURCE ${checking_sources} TARGET_DIRECTORY tenon APPEND PROPERTY C
 # Builds the target `name` for `library`, and tests it with a fixed number of inputs from a fixed seed.
 function(tenon_add_fuzzer name library runs)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
-  add_executable(${name}_fuzzer ${name}_fuzzer.cpp ${sources})
+  add_executable(${name}_fuzzer ${name}_fuzzer.cpp mutator.cpp ${sources})
   target_link_libraries(${name}_fuzzer PRIVATE test_support ${library})
   if(NOT TENON_SANITIZE)  # The linter reads the commands of a build without sanitizers.
     set_target_properties(${name}_fuzzer PROPERTIES EXCLUDE_FROM_ALL ON)
@@ -17,10 +16,9 @@ function(tenon_add_fuzzer name library runs)
   endif()
   target_compile_options(${library} PRIVATE ${coverage})
   target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
-  add_test(NAME fuzz.${name} COMMAND ${name}_fuzzer -seed=1 -runs=${runs} -entropic=0 -len_control=0 -max_len=256
-                                     -use_cmp=0 -use_memmem=0)
+  add_test(NAME fuzz.${name} COMMAND ${name}_fuzzer -seed=1 -runs=${runs} -entropic=0)
   # A family that the inputs never bring to execution fails the test too.
-  set_tests_properties(fuzz.${name} PROPERTIES ENVIRONMENT OMP_NUM_THREADS=1 FAIL_REGULAR_EXPRESSION " 0 executed")
+  set_tests_properties(fuzz.${name} PROPERTIES ENVIRONMENT TENON_FUZZ_SEED=1 FAIL_REGULAR_EXPRESSION " 0 executed")
 endfunction()
 
-tenon_add_fuzzer(dnnl tenon_dnnl 30000)
+tenon_add_fuzzer(dnnl tenon_dnnl 60000)

@@ -116,7 +116,7 @@ bool execute(Draw& draw, const_dnnl_primitive_desc_t pd, const Extras& extras) {
   // Extras can disagree with the descriptor, and a workspace here holds noise.
   const bool may_refuse = spoilt || !extras.empty() || tensors.contains(DNNL_ARG_WORKSPACE);
   expect(computed || may_refuse, "what was accepted is computed", tenon_last_error());
-  // In a primitive with blocks, an overlap of tensors with gaps comes to light only piece by piece.
+  // An overlap of tensors with gaps may come to light only in a later piece or pass.
   for (const Argument& argument : arguments) {
     if (argument.storage.is_unchanged()) continue;
     expect(computed || (spoilt && !all_are(is_gapless)), "a refusal writes nothing", tenon_last_error());
