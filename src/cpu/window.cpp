@@ -5,6 +5,7 @@
 #include <memory>
 #include <numeric>
 
+#include "cpu/copy.hpp"
 #include "cpu/window_loop.hpp"
 #include "tenon/detail/scratch.hpp"
 
@@ -99,10 +100,18 @@ int64_t spatial_size(const Layout& image, int axis) {
   return own_axis >= 2 ? image.shape()[own_axis] : 1;
 }
 
+/// Completes a problem that has nothing to compute. An empty tensor's other axes may be too long to list taps for.
+bool settles_without_taps(const WindowProblem& problem, Direction direction) {
+  if (problem.dst.count() == 0) return true;
+  if (direction == Direction::forward || problem.src.count() > 0) return false;
+  fill(problem.dst, 0, problem.context);
+  return true;
+}
+
 }  // namespace
 
 void pool(const WindowProblem& problem, const Slides& slides, Direction direction, bool count_padding) {
-  if (problem.dst.count() == 0) return;
+  if (settles_without_taps(problem, direction)) return;
   Scratch scratch;
   AxisTaps axes[spatial_axes];
   int64_t number_step = 1;
@@ -114,7 +123,7 @@ void pool(const WindowProblem& problem, const Slides& slides, Direction directio
 }
 
 void resample(const WindowProblem& problem, Interpolation interpolation, Direction direction) {
-  if (problem.dst.count() == 0) return;
+  if (settles_without_taps(problem, direction)) return;
   Scratch scratch;
   AxisTaps axes[spatial_axes];
   const bool is_forward = direction == Direction::forward;

@@ -104,6 +104,14 @@ TEST(OddArguments, OverlappingGradientsOfWeightsAreRefusedBeforeThatOfTheDataIsW
   EXPECT_EQ(dx.read().values, Array({3, 2, 4}, 5.0).values);
 }
 
+TEST(OddSizes, AnEmptyGradientWithALongAxisGivesZeros) {
+  const Dims shape = {1, 2, 3, 3};
+  const dnnl::resampling_backward::desc desc(dnnl::algorithm::resampling_linear, describe(shape, Tag::nchw),
+                                             describe({1, 2, 0, INT32_MAX}, Tag::nchw));
+  const dnnl::primitive_desc pd(&desc.data, nullptr, cpu_engine(), nullptr);
+  EXPECT_EQ(run(pd, {}, {DNNL_ARG_DIFF_SRC})[0].values, Array(shape, 0.0).values);
+}
+
 TEST(OddSizes, ANetworkWithNoInputsRunsOnItsStateAlone) {
   const auto output_with = [](int64_t inputs) {
     const Desc state = describe({1, 1, 2, 4}, Tag::ldnc);
