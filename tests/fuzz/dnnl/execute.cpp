@@ -26,6 +26,12 @@ double extent_of(const Desc& desc) {
 double padded_count_of(const Desc& desc) { return count_of({desc.padded_dims, desc.padded_dims + desc.ndims}); }
 bool is_gapless(const Desc& desc) { return extent_of(desc) == padded_count_of(desc); }
 
+bool has_few_rows(const Desc& desc) {
+  Shape shape = shape_of(desc);
+  std::erase(shape, 0);
+  return count_of(shape) <= most_elements;
+}
+
 bool is_small(const Desc& desc) {
   const auto is_open = [&](const int64_t* values) {
     return std::count(values, values + desc.ndims, DNNL_RUNTIME_DIM_VAL) > 0;
@@ -101,7 +107,10 @@ bool execute(Draw& draw, const_dnnl_primitive_desc_t pd, const Extras& extras) {
   const auto all_are = [&](bool (*test)(const Desc&)) {
     return std::all_of(tensors.begin(), tensors.end(), [&](const auto& tensor) { return test(tensor.second); });
   };
-  if (!all_are(is_small)) return false;
+  dnnl_primitive_kind_t kind = dnnl_undefined_primitive;
+  dnnl_primitive_desc_query(pd, dnnl_query_primitive_kind, 0, &kind);
+  // A recurrent network takes time and scratch for each step and sample, even if it has no channels.
+  if (!all_are(is_small) || (kind == dnnl_rnn && !all_are(has_few_rows))) return false;
 
   const bool spoilt = !tensors.empty() && draw.one_in(12);
   std::vector<Argument> arguments;
