@@ -68,7 +68,8 @@ int64_t multiply_add(int64_t a, int64_t b, int64_t c = 0) {
 template <class Integer>
 std::vector<int64_t> positive(const Integer* values, int count, const char* name) {
   if (values == nullptr || count <= 0) {
-    throw InvalidValue(detail::text(name, ": they must not be null, and the rank (", count, ") must be positive"));
+    throw Refusal(miopenStatusInvalidValue,
+                  detail::text(name, ": they must not be null, and the rank (", count, ") must be positive"));
   }
   for (const Integer value : std::span(values, count)) {
     require(static_cast<int64_t>(value) > 0, name, value, " is not between 1 and 2^63 - 1");

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "guarded.hpp"
+#include "miopen/api/tensor.h"
 #include "tenon/view.hpp"
 
 /// Unlike a `tenon::Layout` it may have any rank, an 8-bit float type or vectors of channels.
@@ -22,5 +23,9 @@ namespace tenon::miopen {
 
 /// The layout of the tensor `name`, for an operator.
 Layout layout_of(miopenTensorDescriptor_t descriptor, const char* name);
+
+inline void require_type_of(const Layout& model, const char* model_name, const Layout& tensor, const char* name) {
+  require(tensor.type() == model.type(), name, "it is ", tensor.type(), " but ", model_name, " is ", model.type());
+}
 
 }  // namespace tenon::miopen

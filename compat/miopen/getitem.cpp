@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "handle.hpp"
+#include "miopen/api/getitem.h"
 
 namespace tenon::miopen {
 namespace {

@@ -1,5 +1,8 @@
 #include "guarded.hpp"
 
+#include <cstdio>
+#include <cstdlib>
+
 #include "common/last_error.hpp"
 
 namespace tenon::miopen {
@@ -22,18 +25,27 @@ miopenStatus_t status_of(std::optional<ErrorKind> kind) {
 }  // namespace
 
 miopenStatus_t current_status(const char* function) noexcept {
-  bool invalid_value = false;
+  std::optional<miopenStatus_t> answer;
   try {
     try {
       throw;
     } catch (const Error& error) {
-      invalid_value = dynamic_cast<const InvalidValue*>(&error) != nullptr;
+      if (const auto* refusal = dynamic_cast<const Refusal*>(&error)) answer = refusal->status;
       detail::fail(error.kind(), function, error.what());
     }
   } catch (...) {
     const miopenStatus_t status = status_of(compat::record_current_exception());
-    return invalid_value ? miopenStatusInvalidValue : status;
+    std::fprintf(stderr, "MIOpen Error: %s\n", tenon_last_error());
+    return answer.value_or(status);
   }
+}
+
+void log_call(const char* function) noexcept {
+  static const bool logging = [] {
+    const char* const setting = std::getenv("MIOPEN_ENABLE_LOGGING");
+    return setting != nullptr && std::string_view(setting) == "1";
+  }();
+  if (logging) std::fprintf(stderr, "MIOpen: %s\n", function);
 }
 
 }  // namespace tenon::miopen

@@ -15,6 +15,12 @@ struct miopenHandle {
     return view(tenon::miopen::layout_of(descriptor, name), data, name);
   }
 
+  /// The same for a tensor that is left out where its data is null.
+  std::optional<tenon::View> optional_view(miopenTensorDescriptor_t descriptor, const void* data,
+                                           const char* name) const {
+    return data == nullptr ? std::nullopt : std::optional(view(descriptor, data, name));
+  }
+
   /// Calls `compute(context)`, and while profiling is on waits for it and times it.
   template <class Compute>
   void run(Compute compute) {

@@ -1,19 +1,16 @@
 #include "tenon/prelu.hpp"
 
 #include "handle.hpp"
+#include "miopen/api/prelu.h"
 #include "tenon/detail/prelu.hpp"
 
 namespace tenon::miopen {
 namespace {
 
-void require_type_of(const Layout& input, const Layout& tensor, const char* name) {
-  require(tensor.type() == input.type(), name, "it is ", tensor.type(), " but input is ", input.type());
-}
-
 /// The axis that the weights run along, unless there is only one.
 std::optional<int> weight_axis(const Layout& input, const Layout& weight) {
   require(weight.rank() == 1, "weight", "it is ", weight.shape(), " but must be a vector");
-  require_type_of(input, weight, "weight");
+  require_type_of(input, "input", weight, "weight");
   return weight.count() == 1 ? std::nullopt : std::optional(1);
 }
 
@@ -44,7 +41,7 @@ miopenStatus_t miopenPReLUBackward(miopenHandle_t handle, void* /*workspace*/, s
     const View x = required(handle, "handle").view(inputDesc, input, "input");
     const auto like_x = [&](miopenTensorDescriptor_t descriptor, const void* data, const char* name) {
       const View tensor = handle->view(descriptor, data, name);
-      require_type_of(x, tensor, name);
+      require_type_of(x, "input", tensor, name);
       return tensor;
     };
     const View alpha = handle->view(weightDesc, weight, "weight");

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace tenon::cpu {
+
+struct CtcKernels {};
+
+}  // namespace tenon::cpu

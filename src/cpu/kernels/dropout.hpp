@@ -1,0 +1,7 @@
+#pragma once
+
+namespace tenon::cpu {
+
+struct DropoutKernels {};
+
+}  // namespace tenon::cpu

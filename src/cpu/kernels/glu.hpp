@@ -1,0 +1,7 @@
+#pragma once
+
+namespace tenon::cpu {
+
+struct GluKernels {};
+
+}  // namespace tenon::cpu

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace tenon::cpu {
+
+struct MarginLossKernels {};
+
+}  // namespace tenon::cpu
