@@ -27,7 +27,10 @@ bool lies_in_place(const Parameter& input, const Desc& output, const Operation& 
   Desc tensor = *input.desc;
   if (dnnl_data_type_size(tensor.data_type) != dnnl_data_type_size(output.data_type)) return false;
   tensor.data_type = output.data_type;
-  if (operation.kind() == dnnl_concat && is_plain(tensor)) {  // The first source may be where it belongs already.
+  // The first source with elements may be where it belongs already.
+  const auto has_elements = [](const Parameter& other) { return other.bytes > 0; };
+  if (operation.kind() == dnnl_concat && is_plain(tensor) &&
+      std::none_of(operation.parameters().data(), &input, has_elements)) {
     std::copy_n(output.dims, output.ndims, tensor.dims);
     std::copy_n(output.padded_dims, output.ndims, tensor.padded_dims);
   }

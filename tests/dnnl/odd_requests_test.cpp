@@ -68,7 +68,7 @@ TEST(OddArguments, APlainSourceOnDstIsRefusedBeforeABlockedOneIsCopied) {
   const auto join = [&](const Desc& first, const Desc& second, int shared) {
     const TestMemory own(blocked, Array({1, 8, 2}, 7.0));
     execute(dnnl::concat({whole, 1, {first, second}, cpu_engine()}),
-            {{DNNL_ARG_MULTIPLE_SRC + shared, {plain, cpu_engine(), &values[shared * 4]}},
+            {{DNNL_ARG_MULTIPLE_SRC + shared, {plain, cpu_engine(), values.data()}},
              {DNNL_ARG_MULTIPLE_SRC + 1 - shared, own},
              {DNNL_ARG_DST, {whole, cpu_engine(), values.data()}}});
   };
