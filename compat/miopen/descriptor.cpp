@@ -5,6 +5,8 @@
 #include <string_view>
 #include <utility>
 
+#include "logging.hpp"
+
 namespace tenon::miopen {
 namespace {
 
@@ -164,8 +166,14 @@ Layout layout_of(miopenTensorDescriptor_t descriptor, const char* name) {
   const std::optional<Type> type = engine_type(descriptor->type);
   detail::require_support(type.has_value(), name, "no operator takes 8-bit floats");
   detail::require_support(descriptor->vector_length == 1, name, "no operator takes vectors of channels");
-  return {*type, Dims(descriptor->lengths.begin(), descriptor->lengths.end()),
-          Dims(descriptor->strides.begin(), descriptor->strides.end())};
+  Layout layout(*type, Dims(descriptor->lengths.begin(), descriptor->lengths.end()),
+                Dims(descriptor->strides.begin(), descriptor->strides.end()));
+  log_tensor(name, layout);
+  return layout;
+}
+
+void describe(miopenTensorDescriptor_t descriptor, miopenDataType_t type, const Dims& shape) {
+  required(descriptor, "tensorDesc") = with_strides<int64_t>(type, shape.size(), shape.begin(), nullptr);
 }
 
 }  // namespace tenon::miopen

@@ -24,6 +24,9 @@ namespace tenon::miopen {
 /// The layout of the tensor `name`, for an operator.
 Layout layout_of(miopenTensorDescriptor_t descriptor, const char* name);
 
+/// Makes `descriptor` that of a tensor which is packed in row-major order.
+void describe(miopenTensorDescriptor_t descriptor, miopenDataType_t type, const Dims& shape);
+
 inline void require_type_of(const Layout& model, const char* model_name, const Layout& tensor, const char* name) {
   require(tensor.type() == model.type(), name, "it is ", tensor.type(), " but ", model_name, " is ", model.type());
 }

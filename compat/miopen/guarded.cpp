@@ -1,7 +1,6 @@
 #include "guarded.hpp"
 
 #include <cstdio>
-#include <cstdlib>
 
 #include "common/last_error.hpp"
 
@@ -38,14 +37,6 @@ miopenStatus_t current_status(const char* function) noexcept {
     std::fprintf(stderr, "MIOpen Error: %s\n", tenon_last_error());
     return answer.value_or(status);
   }
-}
-
-void log_call(const char* function) noexcept {
-  static const bool logging = [] {
-    const char* const setting = std::getenv("MIOPEN_ENABLE_LOGGING");
-    return setting != nullptr && std::string_view(setting) == "1";
-  }();
-  if (logging) std::fprintf(stderr, "MIOpen: %s\n", function);
 }
 
 }  // namespace tenon::miopen
