@@ -4,6 +4,7 @@
 
 #include "api/activation.h"
 #include "api/convolution.h"
+#include "api/dropout.h"
 #include "api/getitem.h"
 #include "api/handle.h"
 #include "api/prelu.h"
