@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <variant>
 
 #include "miopen/api/activation.h"
 #include "tenon/context.hpp"
@@ -21,6 +22,9 @@ miopenActivationDescriptor checked_activation(const miopenActivationMode_t& mode
 
 /// Appends the steps of `function` on data of `type`: up to three, and none for PASTHRU.
 void append_activation(const miopenActivationDescriptor& function, Type type, Epilogue& epilogue);
+
+/// The slope of `function` at x: that of one of the engine's activations, or else the result of some steps.
+std::variant<Activation, Epilogue> slope_of(const miopenActivationDescriptor& function, Type type);
 
 /// y = function(x). They have one shape, and `y` may be `x`.
 void activate(const miopenActivationDescriptor& function, const ConstView& x, const View& y, const Context& context);

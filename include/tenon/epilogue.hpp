@@ -34,6 +34,7 @@ struct Activation {
     clip,    ///< min(max(x, alpha), beta)
     pow,     ///< alpha * x^beta
     erf,
+    threshold_pow,  ///< x > alpha ? x^beta : 0
   };
 
   Kind kind;

@@ -18,8 +18,8 @@ struct StepCheck {
   const Layout& output;
 
   void operator()(const Activation& step) const {
-    check_kind(step.kind, Activation::erf);
-    require(step.kind != Activation::pow || std::isfinite(step.beta), who, "epilogue[", index, "] raises to the power ",
+    check_kind(step.kind, Activation::threshold_pow);
+    require(!is_power(step) || std::isfinite(step.beta), who, "epilogue[", index, "] raises to the power ",
             step.beta, "; it must be finite");
   }
 

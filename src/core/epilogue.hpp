@@ -4,6 +4,11 @@
 
 namespace tenon {
 
+/// Whether `function` raises to the power `beta`, which must then be finite.
+inline bool is_power(const Activation& function) {
+  return function.kind == Activation::pow || function.kind == Activation::threshold_pow;
+}
+
 /// Whether an epilogue reads and writes elements of `type`.
 constexpr bool computes_in_f32(Type type) { return size_of(type) <= 4 && type != Type::boolean; }
 

@@ -38,8 +38,8 @@ void check_like(const char* who, const char* name, const Layout& tensor, const c
 
 void check_function(const char* who, const Activation& function) {
   const int kind = function.kind;
-  require(0 <= kind && kind <= Activation::erf, who, "the function has the unknown kind ", kind);
-  require(kind != Activation::pow || std::isfinite(function.beta), who, "the function raises to the power ",
+  require(0 <= kind && kind <= Activation::threshold_pow, who, "the function has the unknown kind ", kind);
+  require(!is_power(function) || std::isfinite(function.beta), who, "the function raises to the power ",
           function.beta, "; it must be finite");
 }
 

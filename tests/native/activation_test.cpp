@@ -74,6 +74,7 @@ const Bound bounds[] = {
     {"exp", {Activation::exp}, 1.5},
     {"log", {Activation::log}, 1.5},
     {"erf", {Activation::erf}, 2},
+    {"threshold_pow", {Activation::threshold_pow, 0.25F, -1.5F}, 1.5},
     {"sqrt", {Activation::sqrt}, 0.5},
     {"square", {Activation::square}, 0.5},
     {"abs", {Activation::abs}, 0},

@@ -54,6 +54,7 @@ double activation(double x, const Activation& step) {
     case Activation::clip: return clip(x, alpha, beta);
     case Activation::pow: return alpha * std::pow(x, beta);
     case Activation::erf: return std::erf(x);
+    case Activation::threshold_pow: return x <= alpha ? 0 : std::pow(x, beta);
       // clang-format on
   }
   throw std::logic_error("an unknown activation");
@@ -89,6 +90,7 @@ double activation_slope(double x, const Activation& step) {
     case Activation::clip: return alpha < x && x < beta;
     case Activation::pow: return beta == 0 ? 0 : alpha * beta * std::pow(x, beta - 1);
     case Activation::erf: return 2 / std::sqrt(pi) * std::exp(-x * x);
+    case Activation::threshold_pow: return x <= alpha || beta == 0 ? 0 : beta * std::pow(x, beta - 1);
       // clang-format on
   }
   throw std::logic_error("an unknown activation");

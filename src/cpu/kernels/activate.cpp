@@ -6,6 +6,10 @@
 namespace tenon::cpu::TENON_TARGET {
 namespace {
 
+[[gnu::noinline]] F32 threshold_pow(F32 x, float threshold, float power) {
+  return select(x <= threshold, F32{}, pow(x, power));
+}
+
 /// result = formula(x), or formula(x, dy)
 template <class Function>
 TENON_INLINE void for_each(Run run, Function formula) {
@@ -44,6 +48,7 @@ void forward(const Formula& step, const Run& run) {
     case Activation::round: return for_each(run, [](F32 x) { return round(x); });
     case Activation::pow: return for_each(run, [=](F32 x) { return alpha * pow(x, beta); });
     case Activation::erf: return for_each(run, [](F32 x) { return erf(x); });
+    case Activation::threshold_pow: return for_each(run, [=](F32 x) { return threshold_pow(x, alpha, beta); });
     default: __builtin_unreachable();
       // clang-format on
   }
@@ -75,6 +80,7 @@ void gradient(const Formula& step, const Run& run) {
     case Activation::clip: return for_each(run, [=](F32 x, F32 dy) { return clip_gradient(x, dy, alpha, beta); });
     case Activation::pow: return times([=](F32 x) { return beta == 0 ? F32{} : alpha * beta * pow(x, beta - 1); });
     case Activation::erf: return times([](F32 x) { return erf_slope(x); });
+    case Activation::threshold_pow: return times([=](F32 x) { return beta == 0 ? F32{} : beta * threshold_pow(x, alpha, beta - 1); });
     default: __builtin_unreachable();
       // clang-format on
   }

@@ -8,4 +8,5 @@
 #include "api/getitem.h"
 #include "api/handle.h"
 #include "api/prelu.h"
+#include "api/softmax.h"
 #include "api/tensor.h"
