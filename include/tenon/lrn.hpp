@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "tenon/context.hpp"
 #include "tenon/view.hpp"
 
@@ -14,6 +16,10 @@ struct LrnOptions {
   float k = 1;
   /// Whether a window spans every spatial axis, instead of the channels.
   bool within_channel = false;
+  /// Makes a window reach size / 2 positions ahead, so that one of even size is whole.
+  bool longer_ahead = false;
+  /// For `lrn` alone: receives w, in the shape of `x`.
+  std::optional<View> normalizer = {};
 };
 
 /// Local response normalisation: y = x * w^-beta, where w = k + alpha / n * the sum of x^2 over the window

@@ -65,6 +65,14 @@ struct RnnParameters {
 using RnnWeights = RnnParameters<ConstView>;
 using RnnDiffWeights = RnnParameters<View>;
 
+/// `dropout` on the output of each layer but the last.
+struct RnnDropout {
+  double probability = 0;
+  /// As in `DropoutOptions`. Layer l of n draws with the offset n * offset + l.
+  std::uint64_t seed = 0;
+  std::uint64_t offset = 0;
+};
+
 struct RnnOptions {
   Context context = {};
   /// i32, [batch]: the steps of each sample. Past them `x` is not read and `y` is 0. If packed, they never grow.
@@ -79,6 +87,8 @@ struct RnnOptions {
   std::optional<View> final_c = {};
   /// For training: receives what the backward functions need. A dense f32 vector of at least `rnn_workspace_size`.
   std::optional<View> workspace = {};
+  /// It needs a workspace.
+  RnnDropout dropout = {};
 };
 
 struct RnnBackwardDataOptions {
@@ -93,6 +103,8 @@ struct RnnBackwardDataOptions {
   std::optional<View> diff_initial_h = {};
   std::optional<View> diff_initial_c = {};
   std::optional<View> diff_attention = {};
+  /// That of the forward call.
+  RnnDropout dropout = {};
 };
 
 struct RnnBackwardWeightsOptions {

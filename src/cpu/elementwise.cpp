@@ -6,6 +6,8 @@
 #include "cpu/chain.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/kernels/elementwise.hpp"
+#include "cpu/kernels/wide.hpp"
+#include "cpu/line_loop.hpp"
 #include "cpu/tile_loop.hpp"
 
 namespace tenon::cpu {
@@ -108,6 +110,29 @@ void weighted_sum(std::span<const Term> terms, const View& y, const Context& con
   chain.scale(terms[0].weight);
   for (const Term& term : terms.subspan(1)) chain.append({Formula::accumulate, 0, term.weight, 0}, term.x);
   chain.run(terms[0].x, context);
+}
+
+void scale_add(double alpha, const ConstView& x, double beta, const View& y, const Context& context) {
+  if (y.count() == 0) return;
+  // The planned loops become axes, so that the lines are as long as they can be.
+  const LoopPlan plan = plan_loops(y.shape(), {&y, &x});
+  const auto planned = [&](const ConstView& tensor, int operand) {
+    Dims shape;
+    Dims strides;
+    for (const LoopAxis& axis : std::span(plan.axes, plan.rank)) {
+      shape.push_back(axis.size);
+      strides.push_back(axis.strides[operand]);
+    }
+    return ConstView(advance(tensor.data(), plan.offsets[operand] * size_of(tensor.type())),
+                     Layout(tensor.type(), shape, strides));
+  };
+  const ConstView to = planned(y, 0);
+  const ConstView from = planned(x, 1);
+  const TileOperand operands[] = {{&to, beta == 0 ? Role::output : Role::state, Type::f64},
+                                  {&from, Role::input, Type::f64}};
+  for_each_line(
+      operands, {.axis = 0, .effort = 4, .divisible = true},
+      [&](const Lines& lines) { kernels().wide.scale_add(lines, alpha, beta); }, context);
 }
 
 }  // namespace tenon::cpu

@@ -12,5 +12,6 @@ void activation_backward(const Activation& function, const ConstView& saved, con
                          const ActivationBackwardOptions& options);
 void binary(Binary::Kind kind, const ConstView& a, const ConstView& b, const View& y, const BinaryOptions& options);
 void weighted_sum(std::span<const Term> terms, const View& y, const Context& context);
+void scale_add(double alpha, const ConstView& x, double beta, const View& y, const Context& context);
 
 }  // namespace tenon::cpu

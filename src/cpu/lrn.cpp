@@ -16,7 +16,7 @@ namespace tenon::cpu {
 namespace {
 
 // The last is no tensor. Its strides mark the window's axes, and keep the planner from merging them.
-enum Operand { x_operand, result_operand, dy_operand, window_operand };
+enum Operand { x_operand, result_operand, dy_operand, normalizer_operand, window_operand };
 
 // The arrays of a box stay in L1, if the window allows.
 constexpr int64_t box_elements = 4096;
@@ -28,8 +28,8 @@ constexpr int64_t run_multiple = 16;
 /// How boxes cover one axis. Each loads the same number of positions, and stores those that it owns.
 struct Cover {
   LoopAxis axis;
-  int64_t radius;
-  int64_t halo;  ///< How far away an element still bears on a result.
+  int64_t radius;  ///< How far a window reaches ahead, which is no less than behind.
+  int64_t halo;    ///< How far away an element still bears on a result.
   int64_t owned;
   int64_t pitch;  ///< The axis' stride in the arrays.
 
@@ -40,16 +40,21 @@ struct Cover {
 class Lrn {
  public:
   Lrn(const ConstView& x, const ConstView* dy, const View& result, const LrnOptions& options)
-      : x_(x), dy_(dy), result_(result) {
+      : x_(x),
+        dy_(dy),
+        result_(result),
+        normalizer_(dy == nullptr && options.normalizer ? &*options.normalizer : nullptr),
+        behind_((options.size - 1) / 2) {
     const int first = options.within_channel ? 2 : 1;
     const int window_rank = options.within_channel ? x.rank() - 2 : 1;
     LoopAxis axes[max_rank];
     for (int i = 0; i < x.rank(); ++i) {
       const bool spanned = first <= i && i < first + window_rank;
-      axes[i] = {x.shape()[i], {x.strides()[i], result.strides()[i], dy != nullptr ? dy->strides()[i] : 0, spanned}};
+      const auto stride_of = [&](const Layout* tensor) { return tensor != nullptr ? tensor->strides()[i] : 0; };
+      axes[i] = {x.shape()[i], {x.strides()[i], result.strides()[i], stride_of(dy), stride_of(normalizer_), spanned}};
     }
     boxes_ = plan_loops(std::span(axes, x.rank()));
-    choose_box((options.size - 1) / 2, window_rank);
+    choose_box(options.longer_ahead ? options.size / 2 : behind_, window_rank);
     response_ = {options.k, static_cast<float>(options.alpha / std::pow(options.size, window_rank)), options.beta};
   }
 
@@ -100,6 +105,7 @@ class Lrn {
     float* const x = zeros();
     float* const shared = dy_ != nullptr ? zeros() : nullptr;
     float* const result = dy_ != nullptr ? zeros() : scratch.take<float>(count_);
+    float* const normalizer = normalizer_ != nullptr ? scratch.take<float>(count_) : nullptr;
     const auto spanned = std::count_if(covers_, covers_ + boxes_.rank, [](const Cover& c) { return c.radius > 0; });
     float* const sums[] = {spanned > 1 ? zeros() : nullptr, spanned > 2 ? zeros() : nullptr};
 
@@ -112,7 +118,8 @@ class Lrn {
       window.upcoming[0] = upcoming(next, x_, x_operand);
       if (dy_ == nullptr) {
         window.upcoming[1] = upcoming(box, result_, result_operand);
-        kernel.forward(window, response_, x, result, count_);
+        kernel.forward(window, response_, x, result, normalizer, count_);
+        if (normalizer != nullptr) store(box, normalizer, *normalizer_, normalizer_operand);
       } else {
         load(box, *dy_, dy_operand, result);
         window.upcoming[1] = upcoming(next, *dy_, dy_operand);
@@ -121,7 +128,7 @@ class Lrn {
         window.upcoming[0] = upcoming(box, result_, result_operand);
         kernel.join_gradient(window, response_, x, result, count_);
       }
-      store(box, result);
+      store(box, result, result_, result_operand);
     }
   }
 
@@ -145,16 +152,19 @@ class Lrn {
   }
 
   /// Sums along all of the window's axes but the last, each into the next of `sums`, and gives what is left to do.
+  /// Unless they are `squared`, the values are a gradient's, whose window is the mirror image.
   Window window_over(const float* values, bool squared, float* const* sums) const {
-    Window window{values, 0, 0, squared};
+    Window window{.values = values, .squared = squared};
     for (const Cover& cover : std::span(covers_, boxes_.rank)) {
       if (cover.radius == 0) continue;
-      if (window.radius > 0) {
+      if (window.stride > 0) {
         kernels().lrn.sum(window, *sums, count_);
         window = {.values = *sums++, .squared = false};
       }
       window.stride = cover.pitch;
-      window.radius = cover.radius;
+      window.behind = min(behind_, cover.radius);
+      window.ahead = cover.radius;
+      if (!squared) std::swap(window.behind, window.ahead);
     }
     return window;
   }
@@ -167,23 +177,25 @@ class Lrn {
     PlaneCopier(tensor.type(), Type::f32)(std::span(axes, boxes_.rank), start_of(box, tensor, operand), array);
   }
 
-  void store(const LoopCursor& box, const float* array) const {
+  void store(const LoopCursor& box, const float* array, const View& tensor, Operand operand) const {
     LoopAxis axes[max_rank];
-    int64_t offset = boxes_.offsets[result_operand];
+    int64_t offset = boxes_.offsets[operand];
     for (int i = 0; i < boxes_.rank; ++i) {
       const Cover& cover = covers_[i];
       const int64_t first = box.coordinate(i) * cover.owned;
-      axes[i] = {min(cover.owned, cover.axis.size - first), {cover.axis.strides[result_operand], cover.pitch}};
-      offset += first * cover.axis.strides[result_operand];
+      axes[i] = {min(cover.owned, cover.axis.size - first), {cover.axis.strides[operand], cover.pitch}};
+      offset += first * cover.axis.strides[operand];
       array += (first - cover.first_loaded(box.coordinate(i))) * cover.pitch;
     }
-    PlaneCopier(Type::f32, result_.type())(std::span(axes, boxes_.rank), array,
-                                           advance(result_.data(), offset * size_of(result_.type())));
+    PlaneCopier(Type::f32, tensor.type())(std::span(axes, boxes_.rank), array,
+                                          advance(tensor.data(), offset * size_of(tensor.type())));
   }
 
   const ConstView& x_;
   const ConstView* dy_;
   const View& result_;
+  const View* normalizer_;
+  int64_t behind_;
   Response response_ = {};
   LoopPlan boxes_;
   Cover covers_[max_rank] = {};

@@ -11,31 +11,11 @@ namespace {
 
 constexpr Context one_thread = {.max_threads = 1};
 
-bool is_row_major_f32(const Layout& layout) {
-  return layout.type() == Type::f32 && layout.strides() == Layout(Type::f32, layout.shape()).strides();
-}
-
 void clear(const ConstView* output) {
   if (output != nullptr) fill(View(const_cast<void*>(output->data()), *output), 0, one_thread);
 }
 
 }  // namespace
-
-const float* floats_of(const ConstView* view, int64_t count, float absent, detail::Scratch& scratch) {
-  if (view != nullptr && is_row_major_f32(*view)) return view->data<float>();
-  auto* const values = scratch.take<float>(count);
-  if (view != nullptr) {
-    copy(*view, View(values, view->shape()), one_thread);
-  } else {
-    std::fill_n(values, count, absent);
-  }
-  return values;
-}
-
-void write_floats(const float* values, const ConstView* output) {
-  if (output == nullptr) return;
-  copy(ConstView(values, output->shape()), View(const_cast<void*>(output->data()), *output), one_thread);
-}
 
 void write_gradient(float* terms, int64_t parts, int64_t count, const View* gradient, bool accumulate) {
   if (gradient == nullptr) return;

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "core/math.hpp"
+#include "cpu/dense.hpp"
 #include "tenon/detail/norm.hpp"
-#include "tenon/detail/scratch.hpp"
 
 namespace tenon::cpu {
 
@@ -14,12 +13,6 @@ void normalize(const Norm& norm);
 // Its two drivers, for an `x` that is not empty: batch and group norm, then layer and RMS norm.
 void normalize_channels(const Norm& norm);
 void normalize_rows(const Norm& norm);
-
-/// The `count` values of `view` as row-major floats, copied only if they must be. Without a view, all are `absent`.
-const float* floats_of(const ConstView* view, int64_t count, float absent, detail::Scratch& scratch);
-
-/// Writes row-major `values` to `output`, if there is one.
-void write_floats(const float* values, const ConstView* output);
 
 /// Adds up `parts` runs of `count` terms, which it spoils, and writes or adds the totals to `gradient`, if there is
 /// one.

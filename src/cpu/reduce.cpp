@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstdlib>
 
 #include "core/threads.hpp"
 #include "cpu/copy.hpp"
 #include "cpu/elementwise.hpp"
 #include "cpu/kernels.hpp"
+#include "cpu/kernels/wide.hpp"
 #include "tenon/detail/scratch.hpp"
 
 namespace tenon::cpu {
@@ -39,9 +41,28 @@ constexpr int64_t most_exact_depth = int64_t{1} << 23;
 
 bool keeps_positions(Fold fold) { return fold == Fold::first_minimum || fold == Fold::first_maximum; }
 
-Totals take_totals(detail::Scratch& scratch, int64_t count) {
-  return {scratch.take<float>(count + totals_slack), scratch.take<std::int32_t>(count + totals_slack)};
+Totals take_totals(detail::Scratch& scratch, int64_t count, int64_t words) {
+  return {scratch.take<float>((count + totals_slack) * words), scratch.take<std::int32_t>(count + totals_slack)};
 }
+
+/// What is done to each element.
+struct Folding {
+  template <class Options>
+  Folding(Fold kind, Type type, const Options& options, float p = 0) : fold(kind), power(p) {
+    if (options.magnitudes || options.nan_as) preparation = {options.magnitudes, options.nan_as.value_or(NAN)};
+    const bool wide = type == Type::f64;
+    kernel = wide ? kernels().wide.find_fold(fold) : kernels().reduce.find(fold, preparation ? Type::f32 : type);
+    total = wide ? Type::f64 : fold == Fold::exact_sum ? Type::i32 : Type::f32;
+  }
+
+  int64_t words() const { return size_of(total) / size_of(Type::f32); }
+
+  Fold fold;
+  float power;
+  std::optional<Preparation> preparation;
+  FoldKernels kernel;
+  Type total;
+};
 
 /// Folds x into y by planes, each of which spans a part of one kept axis (its width) and of one reduced axis (its
 /// depth).
@@ -52,10 +73,14 @@ class Reducer {
   /// Receives `count` complete totals, and their place in y.
   using Emit = FunctionRef<void(Totals totals, int64_t count, int64_t offset, int64_t stride)>;
 
-  Reducer(Fold fold, float power, const ConstView& x, const LoopPlan& plan)
-      : x_(x), power_(power), kernels_(kernels().reduce.find(fold, x.type())) {
+  Reducer(const Folding& folding, const ConstView& x, const LoopPlan& plan)
+      : x_(x),
+        power_(folding.power),
+        preparation_(folding.preparation),
+        kernels_(folding.kernel),
+        words_(folding.words()) {
     split_axes(plan);
-    choose_plane(keeps_positions(fold));
+    choose_plane(keeps_positions(folding.fold));
     groups_.axes[0] = in_steps_of(kept_, width_);
     steps_.axes[0] = in_steps_of(reduced_, depth_);
   }
@@ -72,20 +97,20 @@ class Reducer {
     };
 
     detail::Scratch shared;
-    const Totals partials = take_totals(shared, chunks > 1 ? groups * chunks * room : 0);
+    const Totals partials = take_totals(shared, chunks > 1 ? groups * chunks * room : 0, words_);
     const int threads = threads_for(context, nanoseconds_to_move(x_.count() * int64_t{sizeof(float)}) / 2);
     parallel_for(threads, groups * chunks, [&](int64_t begin, int64_t end) {
       detail::Scratch scratch;
-      const Totals totals = take_totals(scratch, width_ * abreast_);
-      float* const buffer = staged_ ? scratch.take<float>(width_ * depth_) : nullptr;
+      const Totals totals = take_totals(scratch, width_ * abreast_, words_);
+      float* const buffer = staged_ ? scratch.take<float>((width_ * depth_ + totals_slack) * words_) : nullptr;
       LoopCursor group(groups_, 0, begin / chunks);
       for (int64_t task = begin, chunk = begin % chunks; task < end; ++task) {
         fold(group, chunk * steps / chunks, (chunk + 1) * steps / chunks, buffer, totals);
         if (chunks == 1) {
           complete(totals, group);
         } else {
-          kernels_.clear(partials.from(task * room), width_);
-          kernels_.merge(totals, partials.from(task * room), width_at(group));
+          kernels_.clear(partials.from(task * room, words_), width_);
+          kernels_.merge(totals, partials.from(task * room, words_), width_at(group));
         }
         if (++chunk == chunks) chunk = 0;
         if (chunk == 0) group.next();
@@ -94,8 +119,8 @@ class Reducer {
 
     LoopCursor group(groups_, 0, 0);
     for (int64_t i = 0; chunks > 1 && i < groups; ++i, group.next()) {
-      merge_rows(partials.from(i * chunks * room), chunks, room);
-      complete(partials.from(i * chunks * room), group);
+      merge_rows(partials.from(i * chunks * room, words_), chunks, room);
+      complete(partials.from(i * chunks * room, words_), group);
     }
   }
 
@@ -126,7 +151,7 @@ class Reducer {
     // Where a run would fill little of a vector, the plane is transposed. Only positions cannot go side by side.
     const auto sparse = [](const LoopAxis& run, const LoopAxis& other) { return run.size <= 4 && other.size >= 16; };
     along_ = deep_runs ? !sparse(reduced_, kept_) : positions && sparse(kept_, reduced_);
-    staged_ = kernels_.type != x_.type() || (along_ ? reduced_ : kept_).strides[x_operand] != 1;
+    staged_ = preparation_ || kernels_.type != x_.type() || (along_ ? reduced_ : kept_).strides[x_operand] != 1;
 
     const int64_t elements = staged_ ? staged_elements : plane_elements;
     if (deep_runs) {
@@ -172,6 +197,7 @@ class Reducer {
     const LoopAxis axes[] = {{columns, {1, (along_ ? reduced_ : kept_).strides[x_operand]}},
                              {rows, {columns, plane.stride}}};
     PlaneCopier(x_.type(), kernels_.type)(axes, plane.data, buffer);
+    if (preparation_) kernels_.prepare(*preparation_, buffer, rows * columns);
     plane.data = buffer;
     plane.stride = columns;
   }
@@ -189,12 +215,14 @@ class Reducer {
   /// Merges consecutive rows of totals into the first, pairwise.
   void merge_rows(Totals totals, int64_t rows, int64_t columns) const {
     for (; rows > 1; rows -= rows / 2)
-      kernels_.merge(totals.from((rows - rows / 2) * columns), totals, rows / 2 * columns);
+      kernels_.merge(totals.from((rows - rows / 2) * columns, words_), totals, rows / 2 * columns);
   }
 
   const ConstView& x_;
   float power_;
+  std::optional<Preparation> preparation_;
   FoldKernels kernels_;
+  int64_t words_;  // The floats that a total takes the room of.
   LoopPlan groups_ = {};
   LoopPlan steps_ = {};  // Through the planes of one group.
   LoopAxis kept_ = {};
@@ -210,6 +238,7 @@ Fold fold_for(const ReduceOptions& options, Type type, int64_t depth) {
   switch (options.kind) {
     case Reduction::sum:
     case Reduction::mean:
+      if (options.magnitudes || options.nan_as) return Fold::sum;
       return size_of(type) == 1 && depth <= most_exact_depth ? Fold::exact_sum : Fold::sum;
     case Reduction::product:
       return Fold::product;
@@ -223,28 +252,30 @@ Fold fold_for(const ReduceOptions& options, Type type, int64_t depth) {
 }
 
 std::optional<Finish> finish_for(const ReduceOptions& options, int64_t depth) {
-  if (options.kind == Reduction::mean) return Finish{.divisor = static_cast<float>(depth)};
+  if (options.kind == Reduction::mean) return Finish{.divisor = static_cast<double>(depth)};
   if (options.kind != Reduction::power_sum && options.kind != Reduction::norm) return std::nullopt;
   return Finish{1, options.epsilon, options.floor, options.kind == Reduction::norm ? 1 / options.p : 1};
 }
 
 void reduce_without_epilogue(const ConstView& x, const View& y, const ReduceOptions& options) {
   const int64_t depth = x.count() / y.count();
-  const Fold fold = fold_for(options, x.type(), depth);
+  const Folding folding(fold_for(options, x.type(), depth), x.type(), options, options.p);
   const std::optional<Finish> finish = finish_for(options, depth);
+  const bool converts = finish && folding.total == Type::i32;
+  const Type result = converts ? Type::f32 : folding.total;
   if (depth == 0) {
     detail::Scratch scratch;
-    const Totals total = take_totals(scratch, 1);
-    kernels().reduce.find(fold, x.type()).clear(total, 1);
-    if (finish) kernels().reduce.finish(*finish, total.values, 1);
-    return fill(y, *total.values, options.context);
+    const Totals total = take_totals(scratch, 1, folding.words());
+    folding.kernel.clear(total, 1);
+    if (finish) folding.kernel.finish(*finish, total, 1);
+    return copy({total.values, Layout(result, {})}, y, options.context);
   }
   const PlaneCopier to_floats(Type::i32, Type::f32);
-  const PlaneCopier to_y(fold == Fold::exact_sum && !finish ? Type::i32 : Type::f32, y.type());
-  Reducer(fold, options.p, x, plan_loops(x.shape(), {&x, &y}))
+  const PlaneCopier to_y(result, y.type());
+  Reducer(folding, x, plan_loops(x.shape(), {&x, &y}))
       .run(options.context, [&](Totals totals, int64_t count, int64_t offset, int64_t stride) {
-        if (finish && fold == Fold::exact_sum) to_floats({1, count, totals.values, 0, 1, totals.values, 0, 1});
-        if (finish) kernels().reduce.finish(*finish, totals.values, count);
+        if (converts) to_floats({1, count, totals.values, 0, 1, totals.values, 0, 1});
+        if (finish) folding.kernel.finish(*finish, totals, count);
         to_y({1, count, totals.values, 0, 1, advance(y.data(), offset * size_of(y.type())), 0, count > 1 ? stride : 1});
       });
 }
@@ -260,13 +291,14 @@ void reduce(const ConstView& x, const View& y, const ReduceOptions& options) {
   copy_with_epilogue(totals, y, options.epilogue, options.context);
 }
 
-void find_extremes(Fold extreme, const ConstView& x, int axis, const View& indices, const Context& context) {
+void find_extremes(Fold extreme, const ConstView& x, int axis, const View& indices, const ArgOptions& options) {
   if (indices.count() == 0) return;
   // The planner would walk a descending axis backward, so the searched one joins the plan afterward.
   LoopPlan plan = plan_loops(indices.shape(), {&x, &indices});
   plan.axes[plan.rank++] = {x.shape()[axis], {x.strides()[axis], 0, 1}};
   const PlaneCopier to_indices(Type::i32, indices.type());
-  Reducer(extreme, 0, x, plan).run(context, [&](Totals totals, int64_t count, int64_t offset, int64_t stride) {
+  const Folding folding(extreme, x.type(), options);
+  Reducer(folding, x, plan).run(options.context, [&](Totals totals, int64_t count, int64_t offset, int64_t stride) {
     void* const first = advance(indices.data(), offset * size_of(indices.type()));
     to_indices({1, count, totals.positions, 0, 1, first, 0, count > 1 ? stride : 1});
   });

@@ -12,11 +12,17 @@ struct TileOperand {
   /// Null for an output or a sum that nobody wants.
   const ConstView* view;
   Role role;
-  /// The type that the kernel takes, of at most 32 bits.
+  /// The type that the kernel takes. In a tile it has at most 32 bits.
   Type type = Type::f32;
   /// Whether a sum adds to what the tensor holds.
   bool accumulate = false;
 };
+
+/// The type in which a kernel that has those two forms takes these tensors.
+template <class... Layouts>
+Type bf16_or_f32(const Layouts&... tensors) {
+  return ((tensors.type() == Type::bf16) && ...) ? Type::bf16 : Type::f32;
+}
 
 /// The most elements that an operand's buffer holds. A few such buffers must stay in L1.
 inline constexpr int64_t buffer_elements = 2048;

@@ -23,8 +23,7 @@ cpu::Classification checked(const char* who, const ConstView& logits, const Cons
   require(labels.shape() == examples, who, "labels is ", labels.shape(), " but must be ", examples,
           ", since logits is ", logits.shape(), " with its classes on axis ", axis);
   require(logits.shape()[axis] > 0 || labels.count() == 0, who, "logits is ", logits.shape(), ", with no classes");
-  detail::require_support(labels.type() == Type::i32 || labels.type() == Type::i64, who, "labels is ", labels.type(),
-                          "; it must be i32 or i64");
+  require_integer(who, "labels", labels);
   return {who, logits, labels, axis, options.ignored_label};
 }
 

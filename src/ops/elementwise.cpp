@@ -8,6 +8,7 @@
 #include "core/loop_plan.hpp"
 #include "tenon/detail/elementwise.hpp"
 #include "tenon/detail/fail.hpp"
+#include "tenon/detail/scale_add.hpp"
 #include "tenon/detail/scratch.hpp"
 
 namespace tenon {
@@ -39,8 +40,8 @@ void check_like(const char* who, const char* name, const Layout& tensor, const c
 void check_function(const char* who, const Activation& function) {
   const int kind = function.kind;
   require(0 <= kind && kind <= Activation::threshold_pow, who, "the function has the unknown kind ", kind);
-  require(!is_power(function) || std::isfinite(function.beta), who, "the function raises to the power ",
-          function.beta, "; it must be finite");
+  require(!is_power(function) || std::isfinite(function.beta), who, "the function raises to the power ", function.beta,
+          "; it must be finite");
 }
 
 void check_output_tells_slope(const Activation& function) {
@@ -153,6 +154,14 @@ void weighted_sum(std::span<const Term> terms, View y, const WeightedSumOptions&
   std::construct_at(&arguments.back(), "y", y, Argument::output);
   const Call call(sum_name, options.context, arguments);
   cpu::weighted_sum(terms, y, options.context);
+}
+
+void detail::scale_add(double alpha, ConstView x, double beta, View y, const Context& context) {
+  constexpr const char* who = "scale_add";
+  check_device(who, y.device());
+  require(x.shape() == y.shape(), who, "y is ", y.shape(), " but x is ", x.shape(), "; their shapes must match");
+  const Call call(who, context, {{"x", x, Argument::input_in_place}, {"y", y, Argument::output}});
+  cpu::scale_add(alpha, x, beta, y, context);
 }
 
 }  // namespace tenon

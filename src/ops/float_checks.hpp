@@ -13,6 +13,12 @@ inline void require_float(const char* who, const char* name, const Layout& tenso
                           "; it must be f32, bf16 or f16");
 }
 
+/// For labels and positions.
+inline void require_integer(const char* who, const char* name, const Layout& tensor) {
+  detail::require_support(tensor.type() == Type::i32 || tensor.type() == Type::i64, who, name, " is ", tensor.type(),
+                          "; it must be i32 or i64");
+}
+
 inline void require_shape_of(const char* who, const char* name, const Layout& tensor, const char* model_name,
                              const Layout& model) {
   detail::require(tensor.shape() == model.shape(), who, name, " is ", tensor.shape(), " but ", model_name, " is ",

@@ -35,6 +35,7 @@ void check_window(const char* who, const Layout& x, const LrnOptions& options) {
 void detail::check_lrn(const Layout& x, const Layout& y, const LrnOptions& options) {
   check_window(forward_name, x, options);
   check_like_x(forward_name, "y", y, x);
+  if (options.normalizer) check_like_x(forward_name, "normalizer", *options.normalizer, x);
 }
 
 void detail::check_lrn_backward(const Layout& x, const Layout& dy, const Layout& dx, const LrnOptions& options) {
@@ -45,7 +46,9 @@ void detail::check_lrn_backward(const Layout& x, const Layout& dy, const Layout&
 
 void lrn(ConstView x, View y, const LrnOptions& options) {
   detail::check_lrn(x, y, options);
-  const Call call(forward_name, options.context, {{"x", x, Argument::input}, {"y", y, Argument::output}});
+  const Call call(
+      forward_name, options.context,
+      {{"x", x, Argument::input}, {"y", y, Argument::output}, {"normalizer", options.normalizer, Argument::output}});
   call.require_cpu("LRN");
   cpu::lrn(x, nullptr, y, options);
 }

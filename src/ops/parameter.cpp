@@ -12,6 +12,28 @@ int checked_axis(const char* who, int axis, const char* tensor_name, const Dims&
   return from_start(axis, rank);
 }
 
+int checked_search_axis(const char* who, int axis, const Dims& x) {
+  const int checked = checked_axis(who, axis, "x", x);
+  detail::require(x[checked] > 0, who, "axis ", axis, " of x (", x, ") is empty");
+  detail::require_support(x[checked] <= INT32_MAX, who, "axis ", axis, " of x (", x, ") has 2^31 elements or more");
+  return checked;
+}
+
+View one_per_line(const char* who, const char* name, const View& result, const Dims& x, int axis) {
+  Dims shape = result.shape();
+  Dims strides = result.strides();
+  if (result.rank() == x.size() - 1) {
+    shape.push_back(1);
+    strides.push_back(0);
+    for (Dims* list : {&shape, &strides}) std::rotate(list->begin() + axis, list->end() - 1, list->end());
+  }
+  Dims wanted = x;
+  wanted[axis] = 1;
+  detail::require(shape == wanted, who, name, " is ", result.shape(), " but x is ", x, "; ", name,
+                  " must have that shape, with axis ", axis, " left out or of size 1");
+  return {result.data(), Layout(result.type(), shape, strides), result.device()};
+}
+
 void check_parameter(const char* who, const char* name, const Layout& parameter, const char* tensor_name,
                      const Dims& tensor, std::optional<int> axis) {
   using detail::require;

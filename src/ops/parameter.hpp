@@ -14,6 +14,12 @@ constexpr int from_start(int axis, int rank) { return axis < 0 ? axis + rank : a
 /// `axis` counted from the start. Throws unless `tensor` has it.
 int checked_axis(const char* who, int axis, const char* tensor_name, const Dims& tensor);
 
+/// The same for an axis of `x` whose positions must fit an i32, and which must have some.
+int checked_search_axis(const char* who, int axis, const Dims& x);
+
+/// A result for each line of `x` along `axis`, with a size of 1 there. Throws unless it has that, or lacks the axis.
+View one_per_line(const char* who, const char* name, const View& result, const Dims& x, int axis);
+
 /// Throws unless `parameter` is one of the three.
 void check_parameter(const char* who, const char* name, const Layout& parameter, const char* tensor_name,
                      const Dims& tensor, std::optional<int> axis);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/call.hpp"
+#include "cpu/pool_index.hpp"
 #include "cpu/reduce.hpp"
 #include "cpu/window.hpp"
 #include "ops/image.hpp"
@@ -88,6 +89,14 @@ Type detail::pool_index_type(const PoolWindow& window) {
   int64_t taps = 1;
   for (const int64_t size : window.size) taps *= size;
   return taps <= UINT8_MAX + 1 ? Type::u8 : Type::i32;
+}
+
+void detail::renumber_pool_indices(const Dims& x, const PoolWindow& window, PoolNumbering wanted, View indices,
+                                   const Context& context) {
+  constexpr const char* who = "renumber_pool_indices";
+  const Call call(who, context, {{"indices", indices, Argument::output}});
+  call.require_cpu("pooling");
+  cpu::renumber_pool_indices(slides_of(who, "x", x, window), wanted == PoolNumbering::image, indices, context);
 }
 
 Dims pool_shape(const Dims& x, const PoolWindow& window) {

@@ -5,6 +5,7 @@
 #include "core/call.hpp"
 #include "core/epilogue.hpp"
 #include "core/loop_plan.hpp"
+#include "ops/float_checks.hpp"
 #include "ops/parameter.hpp"
 #include "tenon/detail/fail.hpp"
 #include "tenon/detail/reduce.hpp"
@@ -15,37 +16,16 @@ namespace {
 using detail::require;
 using detail::require_support;
 
-/// `indices` with a size of 1 on `axis`, if it leaves that axis out.
-View with_axis(const View& indices, int axis, int rank) {
-  if (indices.rank() != rank - 1) return indices;
-  Dims shape;
-  Dims strides;
-  for (int i = 0; i < rank; ++i) {
-    const int own = i < axis ? i : i - 1;
-    shape.push_back(i == axis ? 1 : indices.shape()[own]);
-    strides.push_back(i == axis ? 0 : indices.strides()[own]);
-  }
-  return {indices.data(), Layout(indices.type(), shape, strides), indices.device()};
-}
-
 void find(const char* who, cpu::Fold extreme, const ConstView& x, const View& indices, const ArgOptions& options) {
-  // Values are compared as f32, where large ones of i32 would tie.
-  require_support(computes_in_f32(x.type()) && x.type() != Type::i32, who, "x is ", x.type(),
-                  "; it must be f32, bf16, f16, i8 or u8");
-  require_support(indices.type() == Type::i32 || indices.type() == Type::i64, who, "indices is ", indices.type(),
-                  "; it must be i32 or i64");
-  const int axis = checked_axis(who, options.axis, "x", x.shape());
-  Dims shape = x.shape();
-  require(shape[axis] > 0, who, "axis ", options.axis, " of x (", shape, ") is empty");
-  require_support(shape[axis] <= INT32_MAX, who, "axis ", options.axis, " of x (", shape,
-                  ") has 2^31 elements or more");
-  shape[axis] = 1;
-  const View aligned = with_axis(indices, axis, x.rank());
-  require(aligned.shape() == shape, who, "indices is ", indices.shape(), " but x is ", x.shape(),
-          "; indices must have that shape, with axis ", options.axis, " left out or of size 1");
+  // All but f64 are compared as f32, where large values of i32 would tie.
+  require_support((computes_in_f32(x.type()) && x.type() != Type::i32) || x.type() == Type::f64, who, "x is ", x.type(),
+                  "; it must be f32, f64, bf16, f16, i8 or u8");
+  require_integer(who, "indices", indices);
+  const int axis = checked_search_axis(who, options.axis, x.shape());
+  const View aligned = one_per_line(who, "indices", indices, x.shape(), axis);
   const Call call(who, options.context, {{"x", x, Argument::input}, {"indices", indices, Argument::output}});
   call.require_cpu("reductions");
-  cpu::find_extremes(extreme, x, axis, aligned, options.context);
+  cpu::find_extremes(extreme, x, axis, aligned, options);
 }
 
 }  // namespace
@@ -65,8 +45,13 @@ void detail::check_reduce(const Layout& x, const Layout& y, const ReduceOptions&
   const bool has_power = options.kind == Reduction::power_sum || options.kind == Reduction::norm;
   require(!has_power || (options.p >= 1 && std::isfinite(options.p)), who, "p is ", options.p,
           "; it must be finite and at least 1");
-  require_support(computes_in_f32(x.type()), who, "x is ", x.type(), "; it must be f32, bf16, f16, i32, i8 or u8");
-  require_support(computes_in_f32(y.type()), who, "y is ", y.type(), "; it must be f32, bf16, f16, i32, i8 or u8");
+  const bool wide = x.type() == Type::f64;
+  require_support(wide || computes_in_f32(x.type()), who, "x is ", x.type(),
+                  "; it must be f32, f64, bf16, f16, i32, i8 or u8");
+  require_support(computes_in_f32(y.type()) || (wide && y.type() == Type::f64), who, "y is ", y.type(),
+                  "; it must be f32, bf16, f16, i32, i8 or u8, or f64 if x is");
+  require_support(!wide || (options.epilogue.empty() && (!has_power || options.p == 1 || options.p == 2)), who,
+                  "x is f64, which takes no epilogue, and no p but 1 and 2");
   check_epilogue(who, options.epilogue, "y", y, Device::cpu());
 }
 

@@ -188,6 +188,11 @@ void CheckedRnn::check_workspace(const Layout& workspace) const {
           detail::Listed{workspace.strides()}, "; it must be a dense f32 vector of at least ", workspace_size());
 }
 
+void CheckedRnn::check_dropout(const RnnDropout& dropout) const {
+  require(0 <= dropout.probability && dropout.probability <= 1, who_, "the probability of dropout is ",
+          dropout.probability, "; it must be from 0 to 1");
+}
+
 void CheckedRnn::require_floats() const {
   require_support(type != Type::i8, who_, "the weights are i8; training needs f32, bf16 or f16");
 }
@@ -217,6 +222,9 @@ void CheckedRnn::check_forward(const Layout& x, const Layout& y, const RnnOption
   check_attention("attention", or_null(options.attention));
   check_states("initial_h", or_null(options.initial_h), "initial_c", or_null(options.initial_c), batch, state, data);
   check_states("final_h", or_null(options.final_h), "final_c", or_null(options.final_c), batch, outputs, data);
+  check_dropout(options.dropout);
+  require(options.workspace || options.dropout.probability == 0, who_,
+          "dropout is for training, and needs a workspace");
   if (!options.workspace) return;
   require_floats();
   check_workspace(*options.workspace);
@@ -225,6 +233,7 @@ void CheckedRnn::check_forward(const Layout& x, const Layout& y, const RnnOption
 void CheckedRnn::check_backward_data(const Layout& dy, const Layout& dx, const RnnBackwardDataOptions& options) const {
   require_floats();
   const int64_t batch = check_lengths(options.lengths);
+  check_dropout(options.dropout);
   check_tensor("dx", &dx, x_, type);
   check_tensor("dy", &dy, output_shape(), type);
   require(options.attention || !options.diff_attention, who_, "diff_attention is given, but attention is not");

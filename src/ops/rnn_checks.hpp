@@ -54,6 +54,7 @@ class CheckedRnn : public cpu::RnnProblem {
                     int64_t width, Type data) const;
   void check_attention(const char* name, const Layout* attention) const;
   void check_quantization(const detail::RnnQuantization& quantization) const;
+  void check_dropout(const RnnDropout& dropout) const;
   void require_floats() const;
   /// The type beside f32 that all but the sequences and h may have.
   Type narrow() const { return type == Type::i8 ? Type::f32 : type; }

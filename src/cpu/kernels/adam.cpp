@@ -1,7 +1,7 @@
 #include "cpu/kernels/adam.hpp"
 
 #include "cpu/kernels/map.hpp"
-#include "cpu/simd/float.hpp"
+#include "cpu/simd/activation.hpp"
 
 namespace tenon::cpu::TENON_TARGET {
 namespace {
@@ -12,18 +12,35 @@ TENON_INLINE F32 smooth(F32 average, F32 value, Smoothing shares) {
   return select(abs(next) < 0x1p-126F, F32{}, next);
 }
 
+TENON_INLINE void observe(const AdamStep& step, F32 gradient, F32 weights, F32& mean, F32& mean_square) {
+  const F32 g = fma(weights, splat(step.penalty), gradient * step.gradient_scale);
+  mean = smooth(mean, g, step.mean);
+  mean_square = smooth(mean_square, g * g, step.mean_square);
+}
+
+TENON_INLINE F32 descent(const AdamStep& step, F32 weights, F32 mean, F32 mean_square) {
+  return fma(weights, splat(step.shrinkage), mean / (sqrt(mean_square) + step.epsilon) * step.rate);
+}
+
 void update(const Tile& tile, const AdamStep& step) {
   map_tile<State, State, State, Input<float>>(
       tile, [step](F32& weights, F32& mean, F32& mean_square, F32 gradient) TENON_LAMBDA {
-        const F32 g = fma(weights, splat(step.penalty), gradient);
-        mean = smooth(mean, g, step.mean);
-        mean_square = smooth(mean_square, g * g, step.mean_square);
-        weights -= fma(weights, splat(step.shrinkage), mean / (sqrt(mean_square) + step.epsilon) * step.rate);
+        observe(step, gradient, weights, mean, mean_square);
+        weights -= descent(step, weights, mean, mean_square);
+      });
+}
+
+void update_with_maximum(const Tile& tile, const AdamStep& step) {
+  map_tile<State, State, State, Input<float>, State>(
+      tile, [step](F32& weights, F32& mean, F32& mean_square, F32 gradient, F32& greatest) TENON_LAMBDA {
+        observe(step, gradient, weights, mean, mean_square);
+        greatest = maximum(greatest, mean_square);
+        weights -= descent(step, weights, mean, greatest);
       });
 }
 
 }  // namespace
 
-extern constinit const AdamKernels adam_kernels{.update = update};
+extern constinit const AdamKernels adam_kernels{.update = update, .update_with_maximum = update_with_maximum};
 
 }  // namespace tenon::cpu::TENON_TARGET

@@ -27,7 +27,7 @@ TENON_INLINE void for_each_sum(Window window, int64_t count, Formula formula) {
         prefetch_run<block_elements>(static_cast<const float*>(upcoming.data), i * upcoming.size);
     }
     Block sums = {};
-    for (int64_t j = -window.radius; j <= window.radius; ++j) {
+    for (int64_t j = -window.behind; j <= window.ahead; ++j) {
       const float* const terms = window.values + i + j * window.stride;
       if (window.squared) {
         each([&](int v) TENON_LAMBDA { sums[v] = fma(load(terms + v * lanes), load(terms + v * lanes), sums[v]); });
@@ -62,7 +62,7 @@ TENON_INLINE void three_quarters(const Block& w, Damping (&dampings)[block_vecto
   });
 }
 
-/// Calls `formula(i, damping)` for each vector.
+/// Calls `formula(i, w, damping)` for each vector.
 template <class Formula>
 TENON_INLINE void for_each_damping(const Window& window, Response response, int64_t count, Formula formula) {
   const auto run = [&](auto damp) TENON_LAMBDA {
@@ -70,7 +70,7 @@ TENON_INLINE void for_each_damping(const Window& window, Response response, int6
       each([&](int v) TENON_LAMBDA { w[v] = fma(w[v], splat(response.scale), splat(response.k)); });
       Damping dampings[block_vectors];
       damp(w, dampings);
-      each([&](int v) TENON_LAMBDA { formula(i + v * lanes, dampings[v]); });
+      each([&](int v) TENON_LAMBDA { formula(i + v * lanes, w[v], dampings[v]); });
     });
   };
   if (response.beta == 0.75F && response.k >= 0x1p-126F && response.scale >= 0) {
@@ -86,15 +86,17 @@ void sum(const Window& window, float* to, int64_t count) {
   for_each_sum(window, count, [&](int64_t i, const Block& sums) TENON_LAMBDA { store_block(to + i, sums); });
 }
 
-void forward(const Window& window, Response response, const float* x, float* y, int64_t count) {
-  for_each_damping(window, response, count,
-                   [&](int64_t i, Damping damping) TENON_LAMBDA { store(y + i, load(x + i) * damping.factor); });
+void forward(const Window& window, Response response, const float* x, float* y, float* normalizer, int64_t count) {
+  for_each_damping(window, response, count, [&](int64_t i, F32 w, Damping damping) TENON_LAMBDA {
+    store(y + i, load(x + i) * damping.factor);
+    if (normalizer != nullptr) store(normalizer + i, w);
+  });
 }
 
 // The zeros between rows must stay zeros, even where w is 0 or NaN.
 void split_gradient(const Window& window, Response response, const float* x, float* direct, float* shared,
                     int64_t count) {
-  for_each_damping(window, response, count, [&](int64_t i, Damping damping) TENON_LAMBDA {
+  for_each_damping(window, response, count, [&](int64_t i, F32 /*w*/, Damping damping) TENON_LAMBDA {
     const F32 value = load(x + i);
     const F32 gradient = load(direct + i) * damping.factor;
     store(direct + i, gradient);

@@ -13,11 +13,12 @@ struct Upcoming {
   int64_t size;
 };
 
-/// window[i] = the sum of values[i + j * stride], or of their squares, for j from -radius to radius
+/// window[i] = the sum of values[i + j * stride], or of their squares, for j from -behind to ahead
 struct Window {
   const float* values;
   int64_t stride;
-  int64_t radius;
+  int64_t behind;
+  int64_t ahead;
   bool squared;
   Upcoming upcoming[2];
 };
@@ -32,8 +33,8 @@ struct Response {
 struct LrnKernels {
   /// sums = window
   void (*sum)(const Window& window, float* sums, int64_t count);
-  /// y = x * w^-beta
-  void (*forward)(const Window& window, Response response, const float* x, float* y, int64_t count);
+  /// y = x * w^-beta. It also stores `w`, unless that is null.
+  void (*forward)(const Window& window, Response response, const float* x, float* y, float* w, int64_t count);
   /// direct *= w^-beta, where it starts as dy; and then shared = x * direct / w
   void (*split_gradient)(const Window& window, Response response, const float* x, float* direct, float* shared,
                          int64_t count);

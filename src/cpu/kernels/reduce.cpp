@@ -211,9 +211,24 @@ void across(const FoldPlane& plane, Totals totals) {
   for (; row < plane.depth; ++row) across_rows<F, T, 1>(plane, row, totals);
 }
 
+void prepare(Preparation how, void* elements, int64_t count) {
+  auto* const values = static_cast<float*>(elements);
+  for (int64_t i = 0; i < count; i += lanes) {
+    const F32 x = load(values + i);
+    store(values + i, select(is_nan(x), splat(how.nan_as), how.magnitudes ? abs(x) : x));
+  }
+}
+
+void finish(const Finish& how, Totals totals, int64_t count) {
+  for (int64_t i = 0; i < count; i += lanes) {
+    const F32 x = at_least(load(totals.values + i) / static_cast<float>(how.divisor) + how.offset, splat(how.floor));
+    store(totals.values + i, how.exponent == 1 ? x : how.exponent == 0.5F ? sqrt(x) : raise(x, how.exponent));
+  }
+}
+
 template <class F, class T = float>
 FoldKernels kernels_of() {
-  return {clear<F>, merge<F>, along<F, T>, across<F, T>, type_of<T>};
+  return {clear<F>, merge<F>, along<F, T>, across<F, T>, type_of<T>, prepare, finish};
 }
 
 /// The common folds also read bf16 where it lies.
@@ -239,15 +254,8 @@ FoldKernels find(Fold fold, Type type) {
   }
 }
 
-void finish(const Finish& how, float* totals, int64_t count) {
-  for (int64_t i = 0; i < count; i += lanes) {
-    const F32 x = at_least(load(totals + i) / how.divisor + how.offset, splat(how.floor));
-    store(totals + i, how.exponent == 1 ? x : how.exponent == 0.5F ? sqrt(x) : raise(x, how.exponent));
-  }
-}
-
 }  // namespace
 
-extern constinit const ReduceKernels reduce_kernels{.find = find, .finish = finish};
+extern constinit const ReduceKernels reduce_kernels{.find = find};
 
 }  // namespace tenon::cpu::TENON_TARGET

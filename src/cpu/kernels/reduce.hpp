@@ -5,7 +5,7 @@
 
 namespace tenon::cpu {
 
-/// How elements combine into a total, which is an f32 unless stated.
+/// How elements combine into a total, which is an f32 unless stated, or unless they are f64.
 enum class Fold {
   sum,
   exact_sum,  ///< Of 8-bit integers, as an i32.
@@ -21,10 +21,12 @@ enum class Fold {
 
 /// Running totals. Kernels may touch up to `totals_slack` more than they are asked for.
 struct Totals {
-  float* values;
+  float* values;  ///< An f64 takes the room of two.
   std::int32_t* positions;
 
-  [[gnu::always_inline]] Totals from(int64_t first) const { return {values + first, positions + first}; }
+  [[gnu::always_inline]] Totals from(int64_t first, int64_t words = 1) const {
+    return {values + first * words, positions + first};
+  }
 };
 
 inline constexpr int64_t totals_slack = 16;
@@ -41,10 +43,16 @@ struct FoldPlane {
 
 /// total = max(total / divisor + offset, floor)^exponent
 struct Finish {
-  float divisor = 1;
+  double divisor = 1;
   float offset = -0.0F;
   float floor = -__builtin_inff();
   float exponent = 1;
+};
+
+/// x = isnan(x) ? nan_as : magnitudes ? |x| : x
+struct Preparation {
+  bool magnitudes;
+  float nan_as;
 };
 
 struct FoldKernels {
@@ -60,12 +68,15 @@ struct FoldKernels {
   Kernel across;
   /// The type that those two read.
   Type type;
+  /// Works in place on elements of f32 or f64, and may touch up to `totals_slack` more.
+  void (*prepare)(Preparation preparation, void* elements, int64_t count);
+  /// For totals of f32 or f64.
+  void (*finish)(const Finish& finish, Totals totals, int64_t count);
 };
 
 struct ReduceKernels {
   /// Kernels that read `type`, or failing that f32.
   FoldKernels (*find)(Fold fold, Type type);
-  void (*finish)(const Finish& finish, float* totals, int64_t count);
 };
 
 }  // namespace tenon::cpu

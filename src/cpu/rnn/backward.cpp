@@ -174,6 +174,7 @@ void rnn_backward_data(const RnnProblem& problem, const ConstView& dy, const Vie
           .run();
     }
     if (layer == 0 && stages) Sequence(dx, schedule).write_all(problem.inputs, own, options.context);
+    if (layer > 0) pass.drop(options.dropout, layer - 1, own);
     above = below;
   }
   if (options.diff_attention) sum_attention(pass, *options.diff_attention);

@@ -211,6 +211,7 @@ void rnn(const RnnProblem& problem, const ConstView& x, const View& y, const Rnn
                    output.from_column(problem.first_output(layer, direction)))
           .run();
     }
+    if (pass.workspace && layer + 1 < problem.layers) pass.drop(options.dropout, layer, pass.workspace->output(layer));
     input = output;
   }
 }

@@ -1,6 +1,7 @@
 #include "cpu/rnn/layer.hpp"
 
 #include "core/threads.hpp"
+#include "cpu/dropout.hpp"
 #include "cpu/kernels.hpp"
 
 namespace tenon::cpu {
@@ -48,6 +49,12 @@ int64_t sample_groups(int64_t team_size, int64_t batch, int64_t units, int64_t u
 }
 
 }  // namespace
+
+void Pass::drop(const RnnDropout& how, int64_t layer, Rows output) const {
+  if (how.probability == 0) return;
+  const View rows(output.data, {schedule.rows(), problem.output_width(layer)}, {output.stride, 1});
+  cpu::dropout(rows, how.probability, rows, {context, how.seed, how.offset * problem.layers + layer});
+}
 
 Layer::Layer(const Pass& pass, int64_t layer, int direction)
     : pass_(pass),

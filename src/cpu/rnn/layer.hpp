@@ -9,6 +9,9 @@ namespace tenon::cpu {
 
 /// All that the layers of one call share.
 struct Pass {
+  /// Applies dropout to the output of `layer`, or to its gradient.
+  void drop(const RnnDropout& how, int64_t layer, Rows output) const;
+
   const RnnProblem& problem;
   const Schedule& schedule;
   const Context& context;

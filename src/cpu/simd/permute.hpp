@@ -24,4 +24,20 @@ TENON_INLINE V permute(V a, V b, I32 source) {
 #endif
 }
 
+/// Stores the lanes of `x` where `condition` holds, and gives their end. It may spoil a whole vector from `to` on.
+TENON_INLINE int32_t* store_where(int32_t* to, I32 x, I32 condition) {
+#if defined(__AVX512F__)
+  const __mmask16 mask = _mm512_movepi32_mask(bits_as<__m512i>(condition));
+  store_raw(to, bits_as<I32>(_mm512_mask_compress_epi32(bits_as<__m512i>(x), mask, bits_as<__m512i>(x))), Whole{});
+  return to + __builtin_popcount(mask);
+#else
+  TENON_UNROLL
+  for (int lane = 0; lane < lanes; ++lane) {
+    *to = x[lane];
+    to -= condition[lane];
+  }
+  return to;
+#endif
+}
+
 }  // namespace tenon::cpu::TENON_TARGET

@@ -123,15 +123,19 @@ struct Blocks {
   static constexpr int of(int lane) { return (lane & ~width) + parity * width + ((lane & width) != 0 ? lanes : 0); }
 };
 
-/// The sum of all lanes, halving in a fixed order.
-template <int width = lanes / 2>
-TENON_INLINE float sum_lanes(F32 x) {
-  x += shuffle<Blocks<width, 1>>(x, x);
+/// What `both` makes of all lanes, halving in a fixed order.
+template <int width = lanes / 2, class V, class Both>
+TENON_INLINE auto across_lanes(V x, Both both) {
+  x = both(x, shuffle<Blocks<width, 1>>(x, x));
   if constexpr (width > 1) {
-    return sum_lanes<width / 2>(x);
+    return across_lanes<width / 2>(x, both);
   } else {
     return x[0];
   }
+}
+
+TENON_INLINE float sum_lanes(F32 x) {
+  return across_lanes(x, [](F32 a, F32 b) TENON_LAMBDA { return a + b; });
 }
 
 template <int width, class V>

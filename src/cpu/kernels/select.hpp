@@ -1,7 +1,0 @@
-#pragma once
-
-namespace tenon::cpu {
-
-struct SelectKernels {};
-
-}  // namespace tenon::cpu
