@@ -52,7 +52,7 @@ Activation with_left_slopes(Activation step) {
   return step;
 }
 
-bool output_tells_slope(const Activation& step) {
+bool is_quicker_from_output(const Activation& step) {
   return step.kind == Activation::sigmoid || step.kind == Activation::tanh ||
          (step.kind == Activation::elu && step.alpha >= 0);
 }
@@ -97,13 +97,6 @@ void append_activation(const miopenActivationDescriptor& function, Type type, Ep
   }
 }
 
-std::variant<Activation, Epilogue> slope_of(const miopenActivationDescriptor& function, Type type) {
-  if (function.mode == miopenActivationPASTHRU) return Activation{Activation::linear};
-  if (const std::optional<Activation> step = as_one_step(function)) return with_left_slopes(*step);
-  const Parameters parameters(function, type);
-  return function.mode == miopenActivationTANH ? tanh_slope(parameters, false) : power_slope(parameters);
-}
-
 void activate(const miopenActivationDescriptor& function, const ConstView& x, const View& y, const Context& context) {
   if (const std::optional<Activation> step = as_one_step(function))
     return activation(*step, x, y, {.context = context});
@@ -116,7 +109,7 @@ void activate_backward(const miopenActivationDescriptor& function, const ConstVi
                        const std::optional<ConstView>& y, const ConstView& dy, const View& dx, const Context& context) {
   if (function.mode == miopenActivationPASTHRU) return copy(dy, dx, {.context = context});
   if (const std::optional<Activation> step = as_one_step(function)) {
-    const bool from_output = y && output_tells_slope(*step);
+    const bool from_output = y && is_quicker_from_output(*step);
     return activation_backward(with_left_slopes(*step), from_output ? *y : x, dy, dx,
                                {.context = context, .from_output = from_output});
   }
@@ -125,6 +118,17 @@ void activate_backward(const miopenActivationDescriptor& function, const ConstVi
   CopyOptions options{context, is_tanh ? tanh_slope(parameters, y.has_value()) : power_slope(parameters)};
   options.epilogue.emplace_back(Binary{Binary::multiply, dy});
   copy(is_tanh && y ? *y : x, dx, options);
+}
+
+bool output_tells_slope(miopenActivationMode_t mode) {
+  return mode != miopenActivationSOFTRELU && mode != miopenActivationABS && mode != miopenActivationPOWER;
+}
+
+void activate_backward_from_output(const miopenActivationDescriptor& function, const ConstView& y, const ConstView& dy,
+                                   const View& dx, const Context& context) {
+  const std::optional<Activation> step = as_one_step(function);
+  if (!step) return activate_backward(function, y, y, dy, dx, context);
+  activation_backward(*step, y, dy, dx, {.context = context, .from_output = true});
 }
 
 }  // namespace tenon::miopen
@@ -159,6 +163,7 @@ miopenStatus_t miopenActivationForward(miopenHandle_t handle, miopenActivationDe
                                        miopenTensorDescriptor_t yDesc, void* y) {
   return guarded([&] {
     const View input = required(handle, "handle").view(xDesc, x, "x");
+    require_numeric(input.type(), "x");
     const View output = view_like(*handle, input, "x", yDesc, y, "y");
     const miopenActivationDescriptor& function = required(activDesc, "activDesc");
     require_plain(blend_of(alpha, beta), miopenStatusUnknownError);
@@ -172,6 +177,7 @@ miopenStatus_t miopenActivationBackward(miopenHandle_t handle, miopenActivationD
                                         const void* x, const void* beta, miopenTensorDescriptor_t dxDesc, void* dx) {
   return guarded([&] {
     const View input = required(handle, "handle").view(xDesc, x, "x");
+    require_numeric(input.type(), "x");
     const View output = view_like(*handle, input, "x", yDesc, y, "y");
     const View diff_output = view_like(*handle, input, "x", dyDesc, dy, "dy");
     const View diff_input = view_like(*handle, input, "x", dxDesc, dx, "dx");

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <variant>
 
 #include "miopen/api/activation.h"
 #include "tenon/context.hpp"
@@ -23,9 +22,6 @@ miopenActivationDescriptor checked_activation(const miopenActivationMode_t& mode
 /// Appends the steps of `function` on data of `type`: up to three, and none for PASTHRU.
 void append_activation(const miopenActivationDescriptor& function, Type type, Epilogue& epilogue);
 
-/// The slope of `function` at x: that of one of the engine's activations, or else the result of some steps.
-std::variant<Activation, Epilogue> slope_of(const miopenActivationDescriptor& function, Type type);
-
 /// y = function(x). They have one shape, and `y` may be `x`.
 void activate(const miopenActivationDescriptor& function, const ConstView& x, const View& y, const Context& context);
 
@@ -34,5 +30,12 @@ void activate(const miopenActivationDescriptor& function, const ConstView& x, co
 /// Given the forward pass's `y`, LOGISTIC, TANH and ELU read it in place of `x`.
 void activate_backward(const miopenActivationDescriptor& function, const ConstView& x,
                        const std::optional<ConstView>& y, const ConstView& dy, const View& dx, const Context& context);
+
+/// Whether the slope follows from y alone.
+bool output_tells_slope(miopenActivationMode_t mode);
+
+/// The gradient in such a mode, where x is gone. It refuses LEAKYRELU and ELU with a negative alpha.
+void activate_backward_from_output(const miopenActivationDescriptor& function, const ConstView& y, const ConstView& dy,
+                                   const View& dx, const Context& context);
 
 }  // namespace tenon::miopen

@@ -11,7 +11,7 @@
 namespace tenon::miopen {
 
 /// The dense layout of the parameters and statistics of `x`: [1, C, 1, ...] or [1, C, H, W].
-Layout batch_norm_layout(const Layout& x, miopenBatchNormMode_t mode, Type type = Type::f32);
+Layout batch_norm_layout(const Layout& x, const miopenBatchNormMode_t& mode);
 
 /// What both directions take. Parameters and statistics have the shape of `batch_norm_layout`, but for axes of size 1.
 struct BatchNorm {
@@ -29,7 +29,7 @@ struct BatchNorm {
 struct Statistics {
   std::optional<View> mean = {};
   std::optional<View> variance = {};
-  /// `variance` holds 1 / sqrt(variance + epsilon).
+  /// For inference: `variance` holds 1 / sqrt(variance + epsilon), and the epsilon is 0.
   bool inverse = false;
 
   explicit operator bool() const { return mean && variance; }

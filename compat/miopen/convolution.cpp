@@ -49,8 +49,8 @@ struct Named {
 
 void check_types(Convolution::Direction direction, const Layout& x, const Layout& w, const Layout& y) {
   const ConvolutionNames& names = convolution_names[direction];
-  const Named tensors[] = {
-      {names.y, y}, {names.x, x}, {names.w, w}};  // In the order of the directions that write them.
+  // In the order of the directions that write them.
+  const Named tensors[] = {{names.y, y}, {names.x, x}, {names.w, w}};
   const Named& written = tensors[direction];
   const Named& read = tensors[(direction + 1) % 3];
   const Named& other = tensors[(direction + 2) % 3];

@@ -50,11 +50,18 @@ inline constexpr ConvolutionSolver convolution_solvers[] = {
 /// Throws if `id` is unknown.
 const ConvolutionSolver& convolution_solver(std::uint64_t id);
 
+/// The method for a value of any of the enums of algorithms, which agree on Winograd's.
+template <class Algorithm>
+ConvolutionAlgorithm method_of(const Algorithm& algorithm) {
+  const int number = static_cast<int>(algorithm);
+  require(0 <= number && number <= miopenConvolutionAlgoImplicitGEMM, "algo", number, " is no enumerator");
+  return number == miopenConvolutionAlgoWinograd ? ConvolutionAlgorithm::winograd : ConvolutionAlgorithm::direct;
+}
+
 /// One direction of a convolution. x, w and y keep their forward meaning, each standing for itself or its gradient.
 /// It refers to them, and they need data only for `run`.
 ///
-/// The options give the context, the algorithm (a solver's `method`), an epilogue for whichever tensor is written, and
-/// going forward a bias vector.
+/// The options give the context, the algorithm (a solver's `method`), and going forward a bias vector and an epilogue.
 class Convolution {
  public:
   using Direction = detail::ConvolutionPass::Direction;

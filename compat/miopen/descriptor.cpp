@@ -160,20 +160,30 @@ miopenTensorLayout_t layout_name(const Descriptor& tensor) {
 
 }  // namespace
 
-Layout layout_of(miopenTensorDescriptor_t descriptor, const char* name) {
+Type operator_type(const miopenDataType_t& type, const char* name) {
+  const std::optional<Type> found = engine_type(type);
+  detail::require_support(found.has_value(), name, "no operator takes 8-bit floats");
+  return *found;
+}
+
+miopenTensorDescriptor checked_descriptor(miopenDataType_t type, int rank, const int64_t* lengths,
+                                          const int64_t* strides) {
+  return with_strides(type, rank, lengths, strides);
+}
+
+Layout layout_of(const miopenTensorDescriptor* descriptor, const char* name) {
   require(descriptor != nullptr, name, "its descriptor is null");
   require(!descriptor->lengths.empty(), name, "its descriptor has not been set");
-  const std::optional<Type> type = engine_type(descriptor->type);
-  detail::require_support(type.has_value(), name, "no operator takes 8-bit floats");
+  const Type type = operator_type(descriptor->type, name);
   detail::require_support(descriptor->vector_length == 1, name, "no operator takes vectors of channels");
-  Layout layout(*type, Dims(descriptor->lengths.begin(), descriptor->lengths.end()),
+  Layout layout(type, Dims(descriptor->lengths.begin(), descriptor->lengths.end()),
                 Dims(descriptor->strides.begin(), descriptor->strides.end()));
   log_tensor(name, layout);
   return layout;
 }
 
 void describe(miopenTensorDescriptor_t descriptor, miopenDataType_t type, const Dims& shape) {
-  required(descriptor, "tensorDesc") = with_strides<int64_t>(type, shape.size(), shape.begin(), nullptr);
+  required(descriptor, "tensorDesc") = checked_descriptor(type, shape.size(), shape.begin());
 }
 
 }  // namespace tenon::miopen

@@ -28,23 +28,16 @@ void check_settings(const miopenDropoutDescriptor& settings, size_t given_bytes,
   if (settings.states == nullptr) {
     require(settings.probability == 0 || settings.use_mask, "states", "it is null");
   } else {
-    require(given_bytes >= size_t{states_bytes}, "stateSizeInBytes", "it is ", given_bytes, " but must be at least ",
-            states_bytes);
+    require_room(given_bytes, states_bytes, "stateSizeInBytes");
   }
 }
 
 enum class Direction { forward, backward };
 
-struct Operand {
-  miopenTensorDescriptor_t descriptor;
-  const void* data;
-  const char* name;
-};
-
 void drop(Direction direction, miopenHandle& handle, const miopenDropoutDescriptor& settings,
           miopenTensorDescriptor_t noise_shape, const Operand& input, const Operand& output, void* reserve,
           size_t reserve_bytes) {
-  const View x = handle.view(input.descriptor, input.data, input.name);
+  const View x = handle.reals(input.descriptor, input.data, input.name);
   const View y = handle.view(output.descriptor, output.data, output.name);
   const Layout noise = layout_of(noise_shape, "noise_shape");
   require(x.rank() <= most_axes, input.name, "it is ", x.shape(), " but may have at most ", most_axes, " axes");
@@ -55,8 +48,7 @@ void drop(Direction direction, miopenHandle& handle, const miopenDropoutDescript
   std::optional<View> mask;
   if (reserve != nullptr || settings.use_mask) {
     mask = handle.view(Layout(Type::u8, x.shape()), reserve, "reserveSpace");
-    require(reserve_bytes >= static_cast<size_t>(x.count()), "reserveSpaceSizeInBytes", "it is ", reserve_bytes,
-            " but must be at least ", x.count());
+    require_room(reserve_bytes, x.count(), "reserveSpaceSizeInBytes");
   }
   handle.run([&](const Context& context) {
     if (mask && (settings.use_mask || direction == Direction::backward)) {

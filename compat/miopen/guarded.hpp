@@ -48,6 +48,11 @@ T& required(T* pointer, const char* name) {
   return *pointer;
 }
 
+/// For the size of a client's buffer.
+inline void require_room(size_t given, std::int64_t needed, const char* name) {
+  require(given >= static_cast<size_t>(needed), name, "it is ", given, " but must be at least ", needed);
+}
+
 /// Stores to an output that may be null.
 template <class T, class Value>
 void report(T* output, const Value& value) {

@@ -15,10 +15,17 @@ struct miopenHandle {
     return view(tenon::miopen::layout_of(descriptor, name), data, name);
   }
 
-  /// The same for a tensor that is left out where its data is null.
-  std::optional<tenon::View> optional_view(miopenTensorDescriptor_t descriptor, const void* data,
-                                           const char* name) const {
-    return data == nullptr ? std::nullopt : std::optional(view(descriptor, data, name));
+  /// The same for a tensor of a floating-point type.
+  tenon::View reals(miopenTensorDescriptor_t descriptor, const void* data, const char* name) const {
+    const tenon::View tensor = view(descriptor, data, name);
+    tenon::miopen::require_real(tensor.type(), name);
+    return tensor;
+  }
+
+  /// For a call that reads some of the client's memory itself, or writes before the engine could refuse.
+  void require_cpu(const char* what) const {
+    tenon::miopen::require_support(device == tenon::Device::cpu(), "handle", "there is no driver for ", what, " on ",
+                                   device);
   }
 
   /// Calls `compute(context)`, and while profiling is on waits for it and times it.

@@ -9,6 +9,7 @@ namespace {
 
 /// The axis that the weights run along, unless there is only one.
 std::optional<int> weight_axis(const Layout& input, const Layout& weight) {
+  require_numeric(input.type(), "input");
   require(weight.rank() == 1, "weight", "it is ", weight.shape(), " but must be a vector");
   require_type_of(input, "input", weight, "weight");
   return weight.count() == 1 ? std::nullopt : std::optional(1);

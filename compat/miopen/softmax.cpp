@@ -3,10 +3,7 @@
 #include <tuple>
 
 #include "alike.hpp"
-#include "blend.hpp"
-#include "packed.hpp"
-#include "tenon/binary.hpp"
-#include "tenon/copy.hpp"
+#include "staging.hpp"
 #include "tenon/detail/softmax.hpp"
 #include "tenon/softmax.hpp"
 
@@ -15,63 +12,35 @@ namespace {
 
 constexpr int summed_axis = 1;
 
-/// Shows tensors to the engine with all that shares a sum on `summed_axis`, copying those that cannot be seen so.
+/// Shows tensors to the engine with all that shares a sum on `summed_axis`.
 class Lines {
  public:
   Lines(miopenSoftmaxMode_t mode, const View& output, const Context& context)
-      : merges_(mode == MIOPEN_SOFTMAX_MODE_INSTANCE),
-        output_(output),
-        context_(context),
-        order_(memory_order(output)),
-        scratch_(output.device(), context) {
-    std::int64_t* const batch = std::ranges::find(order_, 0);
-    if (merges_) std::rotate(order_.begin(), batch, batch + 1);
+      : staging_(output.device(), context), output_(output), shape_(output.shape()), order_{0, 1, 2, 3} {
+    if (mode != MIOPEN_SOFTMAX_MODE_INSTANCE) return;
+    shape_ = {shape_[0], output.count() / shape_[0]};
+    order_ = batch_then_memory_order(output);
   }
 
-  View of(const ConstView& input) {
-    if (const std::optional<View> lines = in_place(input)) return *lines;
-    const View copied = temporary(scratch_, packed(input.type(), input.shape(), order_), input.device());
-    copy(input, copied, {.context = context_});
-    return *in_place(copied);
-  }
+  View of(const ConstView& input) { return staging_.input(permuted(input, order_), shape_); }
 
   /// output = alpha * (what `compute(lines)` writes) + beta * output
   template <class Compute>
-  void write(float alpha, float beta, Compute compute) {
-    const std::optional<View> lines = in_place(output_);
-    if (lines && alpha == 1 && beta == 0) return compute(*lines);
-    const View result = temporary(scratch_, packed(Type::f32, output_.shape(), order_), output_.device());
-    compute(*in_place(result));
-    const Term terms[] = {{result, alpha}, {output_, beta}};
-    weighted_sum(std::span(terms, beta == 0 ? 1 : 2), output_, {context_});
+  void write(Blend blend, Compute compute) {
+    staging_.blend_into(output_, blend,
+                        [&](const View& result) { compute(staging_.output(permuted(result, order_), shape_)); });
   }
 
  private:
-  /// For INSTANCE, C, H and W must continue each other in `order_`.
-  std::optional<View> in_place(const ConstView& tensor) const {
-    void* const data = const_cast<void*>(tensor.data());
-    if (!merges_) return View(data, tensor, tensor.device());
-    std::int64_t length = 1;
-    std::int64_t stride = 1;
-    for (int place = order_.size() - 1; place > 0; --place) {
-      const auto axis = static_cast<int>(order_[place]);
-      if (tensor.shape()[axis] == 1) continue;
-      if (length == 1) stride = tensor.strides()[axis];
-      if (tensor.strides()[axis] != stride * length) return std::nullopt;
-      length *= tensor.shape()[axis];
-    }
-    return View(data, {tensor.type(), {tensor.shape()[0], length}, {tensor.strides()[0], stride}}, tensor.device());
-  }
-
-  bool merges_;
+  Staging staging_;
   const View& output_;
-  const Context& context_;
+  Dims shape_;
   Dims order_;
-  detail::DeviceScratch scratch_;
 };
 
 void require_four_axes(const Layout& tensor, const char* name) {
   require(tensor.rank() == 4, name, "it is ", tensor.shape(), " but must have 4 axes");
+  require_real(tensor.type(), name);
 }
 
 miopenSoftmaxDescriptor from_arguments(const void* alpha, const void* beta,
@@ -123,7 +92,7 @@ void softmax_forward(const miopenSoftmaxDescriptor& how, const ConstView& x, con
   const auto function = how.algorithm == MIOPEN_SOFTMAX_LOG ? log_softmax : softmax;
   Lines lines(how.mode, y, context);
   const View input = lines.of(x);
-  lines.write(1, how.beta, [&](const View& output) { function(input, output, {context, summed_axis, how.alpha}); });
+  lines.write({1, how.beta}, [&](const View& output) { function(input, output, {context, summed_axis, how.alpha}); });
 }
 
 void softmax_backward(const miopenSoftmaxDescriptor& how, const ConstView& y, const ConstView& dy, const View& dx,
@@ -133,7 +102,7 @@ void softmax_backward(const miopenSoftmaxDescriptor& how, const ConstView& y, co
   Lines lines(how.mode, dx, context);
   const View output = lines.of(y);
   const View diff_output = lines.of(dy);
-  lines.write(how.alpha, how.beta, [&](const View& diff_input) {
+  lines.write({how.alpha, how.beta}, [&](const View& diff_input) {
     function(output, diff_output, diff_input, {context, summed_axis});
   });
 }

@@ -11,10 +11,11 @@ namespace {
 // Modules are never unloaded, so these are never released.
 Classes imported;
 
-constexpr std::string_view activation_names[] = {
-    "relu", "elu", "gelu", "gelu_tanh", "swish", "hardswish", "mish",   "sigmoid", "log_sigmoid", "softplus", "tanh",
-    "exp",  "log", "sqrt", "square",    "abs",   "round",     "linear", "clip",    "pow",         "erf"};
-static_assert(std::size(activation_names) == Activation::erf + 1);
+constexpr std::string_view activation_names[] = {"relu", "elu",     "gelu",        "gelu_tanh",    "swish", "hardswish",
+                                                 "mish", "sigmoid", "log_sigmoid", "softplus",     "tanh",  "exp",
+                                                 "log",  "sqrt",    "square",      "abs",          "round", "linear",
+                                                 "clip", "pow",     "erf",         "threshold_pow"};
+static_assert(std::size(activation_names) == Activation::threshold_pow + 1);
 
 constexpr std::string_view binary_names[] = {"add",     "subtract",   "multiply", "divide",
                                              "minimum", "maximum",    "equal",    "not_equal",

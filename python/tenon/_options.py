@@ -18,7 +18,7 @@ Operand: TypeAlias = Array | float
 
 ActivationKind: TypeAlias = Literal[
     "relu", "elu", "gelu", "gelu_tanh", "swish", "hardswish", "mish", "sigmoid", "log_sigmoid", "softplus", "tanh",
-    "exp", "log", "sqrt", "square", "abs", "round", "linear", "clip", "pow", "erf",
+    "exp", "log", "sqrt", "square", "abs", "round", "linear", "clip", "pow", "erf", "threshold_pow",
 ]  # fmt: skip
 BinaryKind: TypeAlias = Literal[
     "add", "subtract", "multiply", "divide", "minimum", "maximum",

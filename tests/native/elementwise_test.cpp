@@ -295,7 +295,7 @@ TEST(Elementwise, RefusesWithTheReason) {
   const ActivationBackwardOptions from_output = {.from_output = true};
   EXPECT_TRUE(refuses([&] { activation({relu}, x, turned); }, "y is 3x2 but x is 2x3"));
   EXPECT_TRUE(refuses([&] { activation({relu}, x, View(data + 1, {2, 3})); }, "overlaps x"));
-  EXPECT_TRUE(refuses([&] { activation({static_cast<Activation::Kind>(erf + 1)}, x, y); }, "unknown kind"));
+  EXPECT_TRUE(refuses([&] { activation({static_cast<Activation::Kind>(threshold_pow + 1)}, x, y); }, "unknown kind"));
   EXPECT_TRUE(refuses([&] { activation({pow, 1, INFINITY}, x, y); }, "must be finite"));
   EXPECT_TRUE(refuses([&] { activation({relu}, ConstView(wide, {2, 3}), y); }, "x is f64", ErrorKind::unsupported));
   EXPECT_TRUE(refuses([&] { activation_backward({relu}, x, turned, y); }, "dy is 3x2"));

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <stdint.h>
-
 #include "tensor.h"
 
 #ifdef __cplusplus

@@ -2,12 +2,13 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "../config.h"
 #include "../export.h"
 
 /* A HIP client gets HIP's declarations. Any other needs only the stream's type. */
-#if defined(__HIP__) || defined(__HIP_PLATFORM_AMD__) || defined(__HIP_PLATFORM_NVIDIA__)
+#if defined(__HIP__) || defined(__HIP_PLATFORM_AMD__) || defined(__HIP_PLATFORM_NVIDIA__) || defined(TENON_HOST_HIP)
 #if __has_include(<hip/hip_runtime_api.h>)
 #include <hip/hip_runtime_api.h>
 #define TENON_MIOPEN_HAS_HIP
@@ -15,6 +16,13 @@
 #endif
 #ifndef TENON_MIOPEN_HAS_HIP
 typedef struct ihipStream_t* hipStream_t;
+#endif
+
+/* A default argument, which only C++ has. */
+#ifdef __cplusplus
+#define TENON_MIOPEN_DEFAULT(value) = value
+#else
+#define TENON_MIOPEN_DEFAULT(value)
 #endif
 
 #ifdef __cplusplus
