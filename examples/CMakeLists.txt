@@ -18,6 +18,9 @@ add_example(native native.cpp tenon::tenon "^11 -3.5 3 -1.5")
 add_example(onednn onednn.cpp tenon::dnnl "^11 -7 3 -3")
 add_example(miopen miopen.c tenon::miopen "= .6, 8.")
 
+add_executable(example-digits digits/main.c digits/network.c)
+target_link_libraries(example-digits PRIVATE tenon::miopen tenon::hip m)
+
 add_executable(tenon-demo demo/main.cpp demo/model.cpp demo/text.cpp)
 target_link_libraries(tenon-demo PRIVATE tenon::tenon)
 target_compile_options(tenon-demo PRIVATE -fno-math-errno)

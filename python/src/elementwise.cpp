@@ -68,13 +68,14 @@ void call_weighted_sum(Call& call, Object inputs, Object weights, Object dtype) 
 
 template <auto native>
 void call_adam(Call& call, Object gradient_object, std::int64_t step, Object weights_object, Object mean_object,
-               Object mean_square_object, double rate, double beta1, double beta2, double epsilon,
-               double weight_decay) {
+               Object mean_square_object, double rate, double beta1, double beta2, double epsilon, double weight_decay,
+               double gradient_scale, Object max_mean_square, std::optional<double> step_size) {
   const ConstView gradient = call.input(gradient_object, "gradient");
   const View weights = call.updated(weights_object, "weights"), mean = call.updated(mean_object, "mean");
   const View mean_square = call.updated(mean_square_object, "mean_square");
   call.run(native, gradient, step, weights, mean, mean_square,
-           {call.context(), rate, beta1, beta2, epsilon, weight_decay});
+           {call.context(), rate, beta1, beta2, epsilon, weight_decay, gradient_scale,
+            call.optional_updated(max_mean_square, "max_mean_square"), step_size});
 }
 
 }  // namespace
@@ -109,16 +110,19 @@ void define_elementwise(nb::module_& module) {
     const AdamOptions usual;
     define_in_place(module, name, body, doc, "gradient"_a, "step"_a, "weights"_a, "mean"_a, "mean_square"_a, keywords,
                     "rate"_a = usual.rate, "beta1"_a = usual.beta1, "beta2"_a = usual.beta2,
-                    "epsilon"_a = usual.epsilon, "weight_decay"_a = usual.weight_decay);
+                    "epsilon"_a = usual.epsilon, "weight_decay"_a = usual.weight_decay,
+                    "gradient_scale"_a = usual.gradient_scale, optional("max_mean_square"), optional("step_size"));
   };
   define_adam("adam", call_adam<adam>,
               "Step number `step` of Adam, from 1. It updates the weights and both moments, which start as zeros.\n\n"
-              "g = gradient + weight_decay * weights\n"
+              "g = gradient_scale * gradient + weight_decay * weights\n"
               "mean = beta1 * mean + (1 - beta1) * g\n"
               "mean_square = beta2 * mean_square + (1 - beta2) * g^2\n"
-              "weights -= rate * mean / (1 - beta1^step) / (sqrt(mean_square / (1 - beta2^step)) + epsilon)");
+              "weights -= rate * mean / (1 - beta1^step) / (sqrt(mean_square / (1 - beta2^step)) + epsilon)\n\n"
+              "For AMSGrad, `max_mean_square` keeps the greatest mean_square, and takes its place in the last line.\n"
+              "`step_size` makes that line weights -= step_size * mean / (sqrt(mean_square) + epsilon).");
   define_adam("adamw", call_adam<adamw>,
-              "As `adam`, but g = gradient, and the weights are first multiplied by 1 - rate * weight_decay.");
+              "As `adam`, but g has no decay, and the weights are first multiplied by 1 - rate * weight_decay.");
 }
 
 }  // namespace tenon::python

@@ -55,7 +55,7 @@ NB_MODULE(_core, module) {
   import_arrays();
   import_classes();
   for (const auto define_part :
-       {define_errors, define_runtime, define_products, define_convolutions, define_elementwise, define_movement,
-        define_norms, define_reductions, define_rnns, define_windows})
+       {define_errors, define_runtime, define_products, define_convolutions, define_elementwise, define_gates,
+        define_losses, define_movement, define_norms, define_reductions, define_rnns, define_windows})
     define_part(module);
 }

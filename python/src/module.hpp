@@ -41,6 +41,8 @@ inline auto steps() { return "epilogue"_a = nb::tuple(); }
 void define_products(nb::module_& module);
 void define_convolutions(nb::module_& module);
 void define_elementwise(nb::module_& module);
+void define_gates(nb::module_& module);
+void define_losses(nb::module_& module);
 void define_movement(nb::module_& module);
 void define_norms(nb::module_& module);
 void define_reductions(nb::module_& module);

@@ -1,5 +1,6 @@
 #include "module.hpp"
 #include "tenon/cross_entropy.hpp"
+#include "tenon/kth_value.hpp"
 #include "tenon/reduce.hpp"
 #include "tenon/softmax.hpp"
 
@@ -24,7 +25,7 @@ View reduced_result(Call& call, const Layout& x, const std::vector<int>& axes, b
 }
 
 void call_reduce(Call& call, Object kind_object, Object x_object, Object axis, bool keepdims, float p, float epsilon,
-                 float floor, Object epilogue, Object dtype) {
+                 float floor, bool magnitudes, std::optional<float> nan_as, Object epilogue, Object dtype) {
   static constexpr std::string_view names[] = {"sum", "mean", "product", "minimum", "maximum", "power_sum", "norm"};
   const auto kind = enum_from<Reduction>(kind_object, call.argument("kind"), names);
   const ConstView x = call.input(x_object, "x");
@@ -32,15 +33,23 @@ void call_reduce(Call& call, Object kind_object, Object x_object, Object axis, b
   for (const std::int64_t given : dims_from(axis, call.argument("axis"), 1))
     axes.push_back(static_cast<int>(std::clamp<std::int64_t>(given, INT_MIN, INT_MAX)));
   for (int every = 0; axis.is_none() && every < x.rank(); ++every) axes.push_back(every);
-  const View y = reduced_result(call, x, axes, keepdims, call.type(dtype, computed_type(x.type())));
-  call.run(reduce, x, y, {call.context(), kind, p, epsilon, floor, call.epilogue(epilogue)});
+  const View y = reduced_result(call, x, axes, keepdims,
+                                call.type(dtype, x.type() == Type::f64 ? Type::f64 : computed_type(x.type())));
+  call.run(reduce, x, y, {call.context(), kind, p, epsilon, floor, call.epilogue(epilogue), magnitudes, nan_as});
 }
 
 template <auto native>
-void call_arg(Call& call, Object x_object, int axis, bool keepdims) {
+void call_arg(Call& call, Object x_object, int axis, bool keepdims, bool magnitudes, std::optional<float> nan_as) {
   const ConstView x = call.input(x_object, "x");
   const View indices = reduced_result(call, x, {axis}, keepdims, Type::i64);
-  call.run(native, x, indices, {call.context(), axis});
+  call.run(native, x, indices, {call.context(), axis, magnitudes, nan_as});
+}
+
+void call_kth_value(Call& call, Object x_object, std::int64_t k, int axis, bool keepdims) {
+  const ConstView x = call.input(x_object, "x");
+  call.expect_results(2);
+  const View values = reduced_result(call, x, {axis}, keepdims, computed_type(x.type()));
+  call.run(kth_value, x, k, values, reduced_result(call, x, {axis}, keepdims, Type::i64), {call.context(), axis});
 }
 
 template <auto native>
@@ -77,18 +86,25 @@ void call_cross_entropy_backward(Call& call, Object logits_object, Object labels
 void define_reductions(nb::module_& module) {
   const auto axis = "axis"_a = -1;
   const auto keepdims = "keepdims"_a = false;
+  const auto magnitudes = "magnitudes"_a = false;
+  const auto nan_as = optional("nan_as");
   const auto dtype = optional("dtype");
 
   define(module, "reduce", call_reduce,
          "y = epilogue(the reduction of x along `axis`), which is one axis, several, or None for all\n\n"
          "`kind` is 'sum', 'mean', 'product', 'minimum', 'maximum', 'power_sum' or 'norm', where\n"
-         "power_sum = max(epsilon + the sum of |x|^p, floor) and norm = power_sum^(1 / p).",
+         "power_sum = max(epsilon + the sum of |x|^p, floor) and norm = power_sum^(1 / p).\n"
+         "`magnitudes` takes |x| in place of x, and `nan_as` stands in for each NaN.",
          "kind"_a, "x"_a, keywords, optional("axis"), keepdims, "p"_a = 2.0, "epsilon"_a = 0.0, "floor"_a = 0.0,
-         steps(), dtype);
+         magnitudes, nan_as, steps(), dtype);
   define(module, "arg_max", call_arg<arg_max>, "The first position along `axis` at which x is greatest, or NaN.", "x"_a,
-         keywords, axis, keepdims);
+         keywords, axis, keepdims, magnitudes, nan_as);
   define(module, "arg_min", call_arg<arg_min>, "The first position along `axis` at which x is least, or NaN.", "x"_a,
-         keywords, axis, keepdims);
+         keywords, axis, keepdims, magnitudes, nan_as);
+  define(
+      module, "kth_value", call_kth_value,
+      "Gives (values, indices): the k-th least x along `axis`, counting from 1, and the first position that holds it.",
+      "x"_a, "k"_a, keywords, axis, keepdims);
   define(module, "softmax", call_softmax<softmax>, "y = scale * exp(x) / sum(exp(x)), along `axis`", "x"_a, keywords,
          axis, "scale"_a = 1.0, dtype);
   define(module, "log_softmax", call_softmax<log_softmax>, "y = scale * (x - log(sum(exp(x)))), along `axis`", "x"_a,

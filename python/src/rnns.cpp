@@ -76,7 +76,8 @@ Dims with_width(Dims sequence, std::int64_t width) {
 }
 
 void call_rnn(Call& call, Object network_object, Object x_object, Object weights_object, Object lengths_object,
-              Object attention, Object initial_h, Object initial_c, bool return_workspace, Object dtype) {
+              Object attention, Object initial_h, Object initial_c, double dropout, std::uint64_t seed,
+              std::uint64_t offset, bool return_workspace, Object dtype) {
   const Rnn network = network_from(call, network_object);
   const ConstView x = call.input(x_object, "x");
   const auto weights = weights_from(call, weights_object);
@@ -93,12 +94,13 @@ void call_rnn(Call& call, Object network_object, Object x_object, Object weights
                         call.optional_result({y.type(), shapes.final_h}),
                         call.optional_result({Type::f32, shapes.c}, network.cell == Rnn::lstm)};
   if (return_workspace) options.workspace = call.result({Type::f32, {rnn_workspace_size(network, x.shape(), weights)}});
+  options.dropout = {dropout, seed, offset};
   call.run(rnn, network, x, weights, y, options);
 }
 
 void call_rnn_backward_data(Call& call, Object network_object, Object dy_object, Object weights_object,
                             Object workspace, Object lengths_object, Object attention_object, Object diff_final_h,
-                            Object diff_final_c) {
+                            Object diff_final_c, double dropout, std::uint64_t seed, std::uint64_t offset) {
   const Rnn network = network_from(call, network_object);
   const ConstView dy = call.input(dy_object, "dy");
   const auto weights = weights_from(call, weights_object);
@@ -114,10 +116,15 @@ void call_rnn_backward_data(Call& call, Object network_object, Object dy_object,
   const Type type = computed_type(dy.type());
   const View dx = call.result(layout_like(dy, type, x));
   call.run(rnn_backward_data, network, dy, weights, call.updated(workspace, "workspace"), dx,
-           {call.context(), lengths, attention, call.optional_input(diff_final_h, "diff_final_h"),
-            call.optional_input(diff_final_c, "diff_final_c"), call.optional_result({type, shapes.initial_h}),
+           {call.context(),
+            lengths,
+            attention,
+            call.optional_input(diff_final_h, "diff_final_h"),
+            call.optional_input(diff_final_c, "diff_final_c"),
+            call.optional_result({type, shapes.initial_h}),
             call.optional_result({Type::f32, shapes.c}, network.cell == Rnn::lstm),
-            call.optional_result({type, with_width(x, 1)}, attention.has_value())});
+            call.optional_result({type, with_width(x, 1)}, attention.has_value()),
+            {dropout, seed, offset}});
 }
 
 /// Its results have the form of `weights`, as does `out`.
@@ -161,18 +168,23 @@ nb::list call_rnn_backward_weights(Object network_object, Object x_object, Objec
 }  // namespace
 
 void define_rnns(nb::module_& module) {
+  const auto dropout = "dropout"_a = 0.0;
+  const auto seed = "seed"_a = 0;
+  const auto offset = "offset"_a = 0;
+
   define(module, "rnn", call_rnn,
          "Gives (y, final_h, final_c): the last layer's h at every step, and the states. Only an LSTM has a c.\n\n"
          "`x` is [steps, batch, inputs], or with int32 `lengths` also packed as [rows, inputs]. `weights` has an\n"
          "RnnWeights for each layer and direction, and a state is [layers, directions, batch, width]. A GRU may have\n"
-         "`attention`, a sequence of width 1. `return_workspace` adds a fourth result, for the backward functions.",
+         "`attention`, a sequence of width 1. `return_workspace` adds a fourth result, for the backward functions.\n"
+         "With it, `dropout` is a probability between the layers, which `seed` and `offset` draw for.",
          "network"_a, "x"_a, "weights"_a, keywords, optional("lengths"), optional("attention"), optional("initial_h"),
-         optional("initial_c"), "return_workspace"_a = false, optional("dtype"));
+         optional("initial_c"), dropout, seed, offset, "return_workspace"_a = false, optional("dtype"));
   define(module, "rnn_backward_data", call_rnn_backward_data,
          "Gives (dx, diff_initial_h, diff_initial_c, diff_attention), with None for what the network lacks.\n\n"
-         "It adds to `workspace` what `rnn_backward_weights` needs.",
+         "It adds to `workspace` what `rnn_backward_weights` needs. The dropout is that of the forward call.",
          "network"_a, "dy"_a, "weights"_a, "workspace"_a, keywords, optional("lengths"), optional("attention"),
-         optional("diff_final_h"), optional("diff_final_c"));
+         optional("diff_final_h"), optional("diff_final_c"), dropout, seed, offset);
   module.def("rnn_backward_weights", call_rnn_backward_weights, "network"_a, "x"_a, "weights"_a, "workspace"_a,
              keywords, optional("lengths"), "accumulate"_a = false, optional("out"), optional("context"),
              "Gives a list of RnnWeights with the gradients of `weights`, after `rnn_backward_data`.\n\n"

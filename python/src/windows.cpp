@@ -73,17 +73,19 @@ void call_resample_backward(Call& call, Object dy_object, Object shape, Object i
 }
 
 void call_lrn(Call& call, Object x_object, std::int64_t size, float alpha, float beta, float k, bool within_channel,
-              Object dtype) {
+              bool longer_ahead, Object normalizer, Object dtype) {
   const ConstView x = call.input(x_object, "x");
   const View y = call.result(layout_like(x, call.type(dtype, computed_type(x.type()))));
-  call.run(lrn, x, y, {call.context(), size, alpha, beta, k, within_channel});
+  call.run(lrn, x, y,
+           {call.context(), size, alpha, beta, k, within_channel, longer_ahead,
+            call.optional_updated(normalizer, "normalizer")});
 }
 
 void call_lrn_backward(Call& call, Object x_object, Object dy_object, std::int64_t size, float alpha, float beta,
-                       float k, bool within_channel) {
+                       float k, bool within_channel, bool longer_ahead) {
   const ConstView x = call.input(x_object, "x"), dy = call.input(dy_object, "dy");
   const View dx = call.result(layout_like(x, computed_type(dy.type())));
-  call.run(lrn_backward, x, dy, dx, {call.context(), size, alpha, beta, k, within_channel});
+  call.run(lrn_backward, x, dy, dx, {call.context(), size, alpha, beta, k, within_channel, longer_ahead});
 }
 
 }  // namespace
@@ -126,10 +128,12 @@ void define_windows(nb::module_& module) {
   const auto within_channel = "within_channel"_a = false;
   define(module, "lrn", call_lrn,
          "Local response normalisation: y = x * (k + alpha / n * the sum of x^2 over a window of n)^-beta\n\n"
-         "A window spans `size` channels, or with `within_channel` that many positions on every spatial axis.",
-         "x"_a, keywords, size, alpha, beta, k, within_channel, dtype);
+         "A window spans `size` channels, or with `within_channel` that many positions on every spatial axis.\n"
+         "An even size needs `longer_ahead` to be whole. `normalizer` receives what is raised to -beta.",
+         "x"_a, keywords, size, alpha, beta, k, within_channel, "longer_ahead"_a = false, optional("normalizer"),
+         dtype);
   define(module, "lrn_backward", call_lrn_backward, "The gradient of `x`, with the options of the forward call.", "x"_a,
-         "dy"_a, keywords, size, alpha, beta, k, within_channel);
+         "dy"_a, keywords, size, alpha, beta, k, within_channel, "longer_ahead"_a = false);
 }
 
 }  // namespace tenon::python

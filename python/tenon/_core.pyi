@@ -125,11 +125,13 @@ def weighted_sum(
 def adam(
     gradient: Array, step: int, weights: Array, mean: Array, mean_square: Array, *, rate: float = 0.001,
     beta1: float = 0.9, beta2: float = 0.999, epsilon: float = 1e-8, weight_decay: float = 0.0,
+    gradient_scale: float = 1.0, max_mean_square: Array | None = None, step_size: float | None = None,
     context: Context | None = None,
 ) -> None: ...
 def adamw(
     gradient: Array, step: int, weights: Array, mean: Array, mean_square: Array, *, rate: float = 0.001,
     beta1: float = 0.9, beta2: float = 0.999, epsilon: float = 1e-8, weight_decay: float = 0.0,
+    gradient_scale: float = 1.0, max_mean_square: Array | None = None, step_size: float | None = None,
     context: Context | None = None,
 ) -> None: ...
 
@@ -232,15 +234,21 @@ def rms_norm_backward(
 # Reductions
 def reduce(
     kind: _Reduction, x: _A, *, axis: _Sizes | None = None, keepdims: bool = False, p: float = 2.0,
-    epsilon: float = 0.0, floor: float = 0.0, epilogue: Sequence[Step] = (), dtype: object = None,
-    out: _A | None = None, context: Context | None = None,
+    epsilon: float = 0.0, floor: float = 0.0, magnitudes: bool = False, nan_as: float | None = None,
+    epilogue: Sequence[Step] = (), dtype: object = None, out: _A | None = None, context: Context | None = None,
 ) -> _A: ...
 def arg_max(
-    x: _A, *, axis: int = -1, keepdims: bool = False, out: _A | None = None, context: Context | None = None,
+    x: _A, *, axis: int = -1, keepdims: bool = False, magnitudes: bool = False, nan_as: float | None = None,
+    out: _A | None = None, context: Context | None = None,
 ) -> _A: ...
 def arg_min(
-    x: _A, *, axis: int = -1, keepdims: bool = False, out: _A | None = None, context: Context | None = None,
+    x: _A, *, axis: int = -1, keepdims: bool = False, magnitudes: bool = False, nan_as: float | None = None,
+    out: _A | None = None, context: Context | None = None,
 ) -> _A: ...
+def kth_value(
+    x: _A, k: int, *, axis: int = -1, keepdims: bool = False, out: tuple[_A | None, _A | None] | None = None,
+    context: Context | None = None,
+) -> tuple[_A, _A]: ...
 def softmax(
     x: _A, *, axis: int = -1, scale: float = 1.0, dtype: object = None, out: _A | None = None,
     context: Context | None = None,
@@ -262,6 +270,48 @@ def softmax_cross_entropy(
 def softmax_cross_entropy_backward(
     logits: _A, labels: Array, dloss: Operand, *, axis: int = -1, ignored_label: int | None = None,
     out: _A | None = None, context: Context | None = None,
+) -> _A: ...
+
+# Other losses
+def soft_margin_loss(
+    x: _A, target: Array, *, sum: bool = False, scale: float = 1.0, dtype: object = None, out: _A | None = None,
+    context: Context | None = None,
+) -> _A: ...
+def soft_margin_loss_backward(
+    x: _A, target: Array, dloss: Operand, *, scale: float = 1.0, out: _A | None = None, context: Context | None = None,
+) -> _A: ...
+def multi_margin_loss(
+    x: _A, labels: Array, *, power: int = 1, margin: float = 1.0, weights: Array | None = None,
+    errors: Array | None = None, dtype: object = None, out: _A | None = None, context: Context | None = None,
+) -> _A: ...
+def multi_margin_loss_backward(
+    x: _A, labels: Array, dloss: Operand, *, power: int = 1, margin: float = 1.0, weights: Array | None = None,
+    errors: Array | None = None, out: _A | None = None, context: Context | None = None,
+) -> _A: ...
+def ctc_loss(
+    x: _A, labels: Array, label_lengths: Array, input_lengths: Array, *, blank: int = 0,
+    scores: Literal["logits", "log_probabilities", "logged_probabilities"] = "logits", out: _Outs[_A] | None = None,
+    context: Context | None = None,
+) -> tuple[_A, _A | None]: ...
+
+# Gates, rotations and masks
+def glu(
+    x: _A, *, axis: int = -1, dtype: object = None, out: _A | None = None, context: Context | None = None,
+) -> _A: ...
+def glu_backward(x: _A, dy: Array, *, axis: int = -1, out: _A | None = None, context: Context | None = None) -> _A: ...
+def rope(
+    x: _A, cos: Array, sin: Array, *, dtype: object = None, out: _A | None = None, context: Context | None = None,
+) -> _A: ...
+def rope_backward(
+    dy: _A, cos: Array, sin: Array, *, dtype: object = None, out: _A | None = None, context: Context | None = None,
+) -> _A: ...
+def dropout(
+    x: _A, probability: float, *, seed: int = 0, offset: int = 0, mask: Array | None = None, dtype: object = None,
+    out: _A | None = None, context: Context | None = None,
+) -> _A: ...
+def masked_dropout(
+    x: _A, mask: Array, probability: float, *, dtype: object = None, out: _A | None = None,
+    context: Context | None = None,
 ) -> _A: ...
 
 # Windows
@@ -301,11 +351,12 @@ def resample_backward(
 ) -> _A: ...
 def lrn(
     x: _A, *, size: int = 5, alpha: float = 1e-4, beta: float = 0.75, k: float = 1.0, within_channel: bool = False,
-    dtype: object = None, out: _A | None = None, context: Context | None = None,
+    longer_ahead: bool = False, normalizer: Array | None = None, dtype: object = None, out: _A | None = None,
+    context: Context | None = None,
 ) -> _A: ...
 def lrn_backward(
     x: _A, dy: Array, *, size: int = 5, alpha: float = 1e-4, beta: float = 0.75, k: float = 1.0,
-    within_channel: bool = False, out: _A | None = None, context: Context | None = None,
+    within_channel: bool = False, longer_ahead: bool = False, out: _A | None = None, context: Context | None = None,
 ) -> _A: ...
 
 # Recurrent networks
@@ -313,6 +364,7 @@ def lrn_backward(
 def rnn(
     network: RnnCell | Rnn, x: _A, weights: Sequence[RnnWeights[Array]], *, lengths: Array | None = None,
     attention: Array | None = None, initial_h: Array | None = None, initial_c: Array | None = None,
+    dropout: float = 0.0, seed: int = 0, offset: int = 0,
     return_workspace: Literal[False] = False, dtype: object = None, out: _Outs[_A] | None = None,
     context: Context | None = None,
 ) -> tuple[_A, _A, _A | None]: ...
@@ -320,13 +372,15 @@ def rnn(
 def rnn(
     network: RnnCell | Rnn, x: _A, weights: Sequence[RnnWeights[Array]], *, lengths: Array | None = None,
     attention: Array | None = None, initial_h: Array | None = None, initial_c: Array | None = None,
+    dropout: float = 0.0, seed: int = 0, offset: int = 0,
     return_workspace: Literal[True], dtype: object = None, out: _Outs[_A] | None = None,
     context: Context | None = None,
 ) -> tuple[_A, _A, _A | None, _A]: ...
 def rnn_backward_data(
     network: RnnCell | Rnn, dy: _A, weights: Sequence[RnnWeights[Array]], workspace: Array, *,
     lengths: Array | None = None, attention: Array | None = None, diff_final_h: Array | None = None,
-    diff_final_c: Array | None = None, out: _Outs[_A] | None = None, context: Context | None = None,
+    diff_final_c: Array | None = None, dropout: float = 0.0, seed: int = 0, offset: int = 0,
+    out: _Outs[_A] | None = None, context: Context | None = None,
 ) -> tuple[_A, _A, _A | None, _A | None]: ...
 def rnn_backward_weights(
     network: RnnCell | Rnn, x: _A, weights: Sequence[RnnWeights[Array]], workspace: Array, *,
