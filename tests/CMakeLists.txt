@@ -82,8 +82,12 @@ if(TENON_PYTHON)
   add_subdirectory(python)
 endif()
 
-tenon_add_suite(miopen tenon::miopen)
+tenon_add_suite(miopen tenon::miopen tenon::hip)
 add_library(miopen_header OBJECT miopen/header.c miopen/header.cpp)
 target_link_libraries(miopen_header PRIVATE tenon::miopen)
 target_compile_options(miopen_header PRIVATE -pedantic-errors)
 set_target_properties(miopen_header PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF CXX_STANDARD 11)
+if(TENON_PYTHON)
+  add_test(NAME miopen.tables COMMAND ${TENON_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/miopen/tables_test.py ${CMAKE_CXX_COMPILER}
+                                      ${PROJECT_SOURCE_DIR}/compat/miopen/include $<TARGET_FILE:tenon_miopen>)
+endif()

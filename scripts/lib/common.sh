@@ -42,6 +42,7 @@ need_test_tools() {
   need clang-14  # Reads oneDNN's headers, for the test that ours lack nothing.
   need_python_package
   python_with pytest==9.2.0 hypothesis==6.178.0 ml_dtypes
+  python_with --no-deps --no-compile scikit-learn==1.9.1  # Only for its file of digits.
 }
 
 # Makes the builds that follow include the Python package, which they leave in build/PRESET/python.

@@ -192,6 +192,33 @@ void miopen_runs_on_the_handles_stream(Draw& /*draw*/) {
   require_close("dweight", download(diff_weight), {{2}, {0, 56}});
 }
 
+void miopen_says_what_has_no_driver(Draw& /*draw*/) {
+  miopenHandle_t handle = nullptr;
+  expect_miopen(miopenCreate(&handle));
+  const std::shared_ptr<miopenHandle> owner(handle, miopenDestroy);
+  Tensor tensor = upload({{1, 2, 1, 1}, 3.0}, Type::f16);
+  const auto described = describe(tensor);
+  miopenTensorDescriptor_t desc = described.get();
+  void* const data = tensor.view().data();
+  const float one = 1, zero = 0;
+  const auto expect_refusal = [](miopenStatus_t status) {
+    expect(status == miopenStatusNotImplemented &&
+               std::string_view(tenon_last_error()).find("no driver") != std::string_view::npos,
+           tenon_last_error());
+  };
+  expect_refusal(miopenSoftmaxForward(handle, &one, desc, data, &zero, desc, data));
+  expect_refusal(miopenOpTensor(handle, miopenTensorOpAdd, &one, desc, data, &one, desc, data, &zero, desc, data));
+  expect_refusal(miopenLayerNormForward(handle, MIOPEN_ELEMENTWISE_AFFINE, desc, data, nullptr, nullptr, nullptr,
+                                        nullptr, 0, 1, desc, data, nullptr, nullptr, nullptr, nullptr));
+  expect_refusal(miopenTransformersAdamW(handle, desc, data, desc, data, desc, data, desc, data, nullptr, nullptr, 1, 0,
+                                         0, 0, 0, 0, false, nullptr, nullptr, desc, data));
+  require_close("the tensor", download(tensor), {tensor.shape(), 3.0});
+
+  const Float16 two = {0x4000};
+  expect_miopen(miopenSetTensor(handle, desc, data, &two));
+  require_close("the tensor", download(tensor), {tensor.shape(), 2.0});
+}
+
 }  // namespace
 
 std::vector<Case> front_door_cases() {
@@ -201,6 +228,7 @@ std::vector<Case> front_door_cases() {
       {"oneDNN maps GPU memory", onednn_maps_gpu_memory},
       {"oneDNN refuses the wrong engine", onednn_refuses_the_wrong_engine},
       {"MIOpen runs on the handle's stream", miopen_runs_on_the_handles_stream},
+      {"MIOpen says what has no driver", miopen_says_what_has_no_driver},
   };
 }
 

@@ -22,3 +22,4 @@ function(tenon_add_fuzzer name library runs)
 endfunction()
 
 tenon_add_fuzzer(dnnl tenon_dnnl 60000)
+tenon_add_fuzzer(solution tenon_miopen 50000)

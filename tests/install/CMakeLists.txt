@@ -1,10 +1,22 @@
-# A project that knows only oneDNN's and MIOpen's package names. scripts/check points it at an installed Tenon.
+# A project that knows only the package names of oneDNN, MIOpen and HIP. scripts/check points it at an installed Tenon.
 cmake_minimum_required(VERSION 3.25)
 project(outside C CXX)
 enable_testing()
 
 find_package(dnnl 2.6 REQUIRED)
 find_package(miopen REQUIRED)
+
+# The stand-in for HIP needs a prefix of its own.
+find_package(hip QUIET)
+if(hip_DIR MATCHES "host-hip")
+  message(FATAL_ERROR "The stand-in for HIP was found without being asked for")
+endif()
+unset(hip_DIR CACHE)
+find_package(hip REQUIRED PATHS ${CMAKE_PREFIX_PATH}/host-hip NO_DEFAULT_PATH)
+add_executable(digits ../../examples/digits/main.c ../../examples/digits/network.c)
+target_link_libraries(digits PRIVATE MIOpen hip::host m)
+set_target_properties(digits PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+add_test(NAME digits COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/../project/check_digits.sh $<TARGET_FILE:digits> $ENV{TENON_PYTHON})
 
 add_executable(onednn ../../examples/onednn.cpp)
 add_executable(miopen ../../examples/miopen.c)

@@ -10,29 +10,33 @@ namespace {
 TEST(Adam, MatchesTheReferenceOnAnyLayoutsAndTypes) {
   check_property(100, [](Draw& draw) {
     const Dims shape = draw.shape(0, 4, 5000);
-    const bool plain = draw.flag();
-    const auto tensor = [&] {
-      const Type type = plain ? Type::f32 : draw.one_of({Type::f32, Type::bf16, Type::f16});
-      return Input{plain ? Layout(type, shape) : draw.layout(type, shape), random_reals(shape, type, draw.seed())};
-    };
-    const Input gradient = tensor(), weights = tensor(), mean = tensor();
-    Input square = tensor();
-    for (double& value : square.values.values) value = reference::rounded(0.1 + std::abs(value), square.layout.type());
-    const AdamOptions options{.rate = 0.01,
-                              .beta1 = draw.one_of({0.9, 0.0}),
-                              .beta2 = draw.one_of({0.999, 0.5}),
-                              .epsilon = draw.one_of({1e-8, 0.25}),
-                              .weight_decay = draw.one_of({0.0, 0.3})};
+    RealDraw real(draw);
+    const Input gradient = real.input(shape), weights = real.input(shape), mean = real.input(shape);
+    Input square = real.input(shape), greatest = real.input(shape);
+    for (Input* each : {&square, &greatest}) {
+      for (double& value : each->values.values) value = reference::rounded(0.1 + std::abs(value), each->layout.type());
+    }
+    AdamOptions options{.rate = 0.01,
+                        .beta1 = draw.one_of({0.9, 0.0}),
+                        .beta2 = draw.one_of({0.999, 0.5}),
+                        .epsilon = draw.one_of({1e-8, 0.25}),
+                        .weight_decay = draw.one_of({0.0, 0.3}),
+                        .gradient_scale = draw.one_of({1.0, -0.5}),
+                        .step_size = draw.one_of<std::optional<double>>({{}, 0.02})};
     const int64_t step = draw.one_of({1, 2, 30, 1000000});
-    const bool decoupled = draw.flag();
+    const bool decoupled = draw.flag(), amsgrad = draw.flag();
 
-    const auto found = run_checked(
-        {gradient}, {{weights.layout, weights.values}, {mean.layout, mean.values}, {square.layout, square.values}},
-        [&](const Views& in, const Views& out) {
-          (decoupled ? adamw : adam)(in[0], step, out[0], out[1], out[2], options);
-        });
-    const auto wanted =
-        reference::adam(gradient.values, step, {weights.values, mean.values, square.values}, options, decoupled);
+    std::vector<Output> states;
+    for (const Input& state : {weights, mean, square, greatest}) states.push_back({state.layout, state.values});
+    const auto found = run_checked({gradient}, states, [&](const Views& in, const Views& out) {
+      if (amsgrad) options.max_mean_square = out[3];
+      (decoupled ? adamw : adam)(in[0], step, out[0], out[1], out[2], options);
+    });
+    const auto wanted = reference::adam(
+        gradient.values, step, {weights.values, mean.values, square.values, amsgrad ? greatest.values : Array()},
+        options, decoupled);
+    if (amsgrad)
+      require_rounded("max_mean_square", found[3], wanted.max_mean_square, greatest.layout.type(), 2e-7, 2e-7);
     require_rounded("weights", found[0], wanted.weights, weights.layout.type(), 2e-7, 2e-7);
     require_rounded("mean", found[1], wanted.mean, mean.layout.type(), 2e-7, 2e-7);
     require_rounded("mean_square", found[2], wanted.mean_square, square.layout.type(), 2e-7, 2e-7);

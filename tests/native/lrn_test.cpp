@@ -10,22 +10,27 @@ namespace tenon::test {
 namespace {
 
 void check_both_directions(const Input& x, const Input& dy, const Layout& result, const LrnOptions& options) {
-  const auto results = run_checked({x, dy}, {{result}, {result}}, [&](const Views& in, const Views& out) {
-    lrn(in[0], out[0], options);
-    lrn_backward(in[0], in[1], out[1], options);
-  });
+  const auto results =
+      run_checked({x, dy}, {{result}, {result}, {{Type::f32, result.shape()}}}, [&](const Views& in, const Views& out) {
+        LrnOptions keeping = options;
+        keeping.normalizer = out[2];
+        lrn(in[0], out[0], keeping);
+        lrn_backward(in[0], in[1], out[1], options);
+      });
   const double tolerance = result.type() == Type::f32 ? 3e-6 : result.type() == Type::f16 ? 1e-3 : 8e-3;
   require_close("y", results[0], reference::lrn(x.values, options), tolerance);
+  require_close("normalizer", results[2], reference::lrn_normalizer(x.values, options), 3e-6);
   require_close("dx", results[1], reference::lrn_backward(x.values, dy.values, options), tolerance);
 }
 
 TEST(Lrn, MatchesTheReferenceOnAnyWindowLayoutsAndTypes) {
   check_property(100, [](Draw& draw) {
-    const LrnOptions options{.size = draw.one_of({5, 3, 1, 4, 7}),
+    const LrnOptions options{.size = draw.one_of({5, 3, 1, 4, 7, 2}),
                              .alpha = draw.one_of({1.0F, 3.0F}),
                              .beta = draw.one_of({0.75F, 0.75F, 0.5F, 1.25F}),
                              .k = draw.one_of({1.0F, 2.0F}),
-                             .within_channel = draw.flag()};
+                             .within_channel = draw.flag(),
+                             .longer_ahead = draw.flag()};
     const Dims shape = draw.shape(2, 5, 2500);
     const auto layout = [&] { return draw.layout(draw.one_of({Type::f32, Type::f32, Type::bf16, Type::f16}), shape); };
     const auto input = [&](const Layout& of) { return Input{of, random_reals(shape, of.type(), draw.seed())}; };
@@ -43,7 +48,8 @@ TEST(Lrn, JoinsBoxesAlongEveryAxisOfTheWindow) {
   for (const auto& [layout, within_channel] : cases) {
     const Input x{layout, random_reals(layout.shape(), Type::f32, 1)};
     const Input dy{layout, random_reals(layout.shape(), Type::f32, 2)};
-    EXPECT_NO_THROW(check_both_directions(x, dy, layout, {.size = 3, .alpha = 2, .within_channel = within_channel}));
+    EXPECT_NO_THROW(check_both_directions(
+        x, dy, layout, {.size = 4, .alpha = 2, .within_channel = within_channel, .longer_ahead = true}));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "checks/rounding.hpp"
 #include "framework/property.hpp"
 #include "reference/convert.hpp"
 #include "support/guarded_tensor.hpp"
@@ -55,6 +56,35 @@ TEST(Reduce, MeansAndNormsMatchTheReference) {
   });
 }
 
+TEST(Reduce, TakesDoublesMagnitudesAndAStandInForNan) {
+  check_property(150, [](Draw& draw) {
+    using enum Reduction;
+    const ReduceOptions options{.kind = draw.one_of({sum, mean, product, minimum, maximum, power_sum, norm}),
+                                .p = draw.one_of({1.0F, 2.0F}),
+                                .magnitudes = draw.flag(),
+                                .nan_as = draw.one_of<std::optional<float>>({{}, -1.0F})};
+    const bool wide = draw.flag();
+    const Layout x =
+        draw.layout(wide ? Type::f64 : draw_type(draw), draw.shape(1, 4, draw.one_of({2000, 2000, 2000, 80000})));
+    const Layout y = draw.layout(wide ? Type::f64 : Type::f32, draw.broadcast_from(x.shape()));
+    Array values = random_integers(x.shape(), -12, 12, draw.seed());
+    for (double& value : values.values) value = (options.kind != product ? value : value < 0 ? -1 : 1) * (1 + 0x1p-30);
+    values.values[draw.integer(0, x.count() - 1)] = NAN;
+    values = rounded(values, x.type());
+    const Array seen = reference::prepared(values, options.magnitudes, options.nan_as);
+    require_rounded("y", reduced({x, values}, {y}, options), reference::reduce(seen, y.shape(), options), y.type(),
+                    wide ? 1e-11 : 1e-5, wide ? 1e-12 : 0);
+
+    const auto axis = static_cast<int>(draw.integer(0, x.rank() - 1));
+    const bool greatest = draw.flag();
+    const auto indices = run_checked(
+        {{x, values}}, {{{Type::i32, reduce_shape(x.shape(), {axis})}}}, [&](const Views& in, const Views& out) {
+          (greatest ? arg_max : arg_min)(in[0], out[0], {{}, axis, options.magnitudes, options.nan_as});
+        });
+    require_close("indices", indices[0], reference::arg_extreme(seen, axis, greatest));
+  });
+}
+
 TEST(Reduce, LongSumsKeepTheirBitsOnAnyThreadsAndAlignment) {
   const std::pair<Dims, Dims> cases[] = {{{150001}, {}},
                                          {{3, 50001}, {3, 1}},
@@ -86,8 +116,10 @@ TEST(Reduce, GivesTheIdentityOverAnEmptyAxis) {
   const Array x({3, 0}, 0.0);
   for (int kind = 0; kind <= static_cast<int>(Reduction::norm); ++kind) {
     const ReduceOptions options{.kind = static_cast<Reduction>(kind), .epsilon = 4};
-    EXPECT_NO_THROW(
-        require_close("y", reduced(dense(x), {{Type::f32, {3, 1}}}, options), reference::reduce(x, {3, 1}, options)));
+    for (const Type type : {Type::f32, Type::f64}) {
+      EXPECT_NO_THROW(require_close("y", reduced(dense(x, type), {{type, {3, 1}}}, options),
+                                    reference::reduce(x, {3, 1}, options)));
+    }
   }
 }
 

@@ -21,6 +21,12 @@ endforeach()
 add_test(NAME symbols.tenon COMMAND ${check} exports "^(tenon::|(typeinfo|typeinfo name|vtable) for tenon::Error)" $<TARGET_FILE:tenon>)
 add_test(NAME symbols.dnnl COMMAND ${check} exports "^(dnnl_|tenon_last_error)" $<TARGET_FILE:tenon_dnnl>)
 add_test(NAME symbols.miopen COMMAND ${check} exports "^(miopen|tenon_last_error)" $<TARGET_FILE:tenon_miopen>)
+add_test(NAME symbols.hip COMMAND ${check} exports "^tenon_hip" $<TARGET_FILE:tenon_hip>)
+add_test(NAME real_hip COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_real_hip.sh ${CMAKE_C_COMPILER} ${PROJECT_SOURCE_DIR}/compat/hip/include)
+
+if(TARGET example-digits AND TENON_PYTHON)
+  add_test(NAME digits COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_digits.sh $<TARGET_FILE:example-digits> ${TENON_PYTHON})
+endif()
 
 if(TARGET tenon-demo)
   add_test(NAME demo COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_demo.sh $<TARGET_FILE:tenon-demo> ${PROJECT_SOURCE_DIR})

@@ -9,6 +9,8 @@ struct AdamState {
   test::Array weights;
   test::Array mean;
   test::Array mean_square;
+  /// Empty but for AMSGrad.
+  test::Array max_mean_square = {};
 };
 
 /// AdamW if the decay is `decoupled`.

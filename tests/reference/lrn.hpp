@@ -5,6 +5,7 @@
 
 namespace tenon::reference {
 
+test::Array lrn_normalizer(test::Array x, const LrnOptions& options);
 test::Array lrn(const test::Array& x, const LrnOptions& options);
 test::Array lrn_backward(const test::Array& x, const test::Array& dy, const LrnOptions& options);
 

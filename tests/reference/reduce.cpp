@@ -1,5 +1,6 @@
 #include "reference/reduce.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace tenon::reference {
@@ -38,6 +39,28 @@ Array arg_extreme(const Array& x, int axis, bool greatest) {
     if (better && !std::isnan(x[leader])) indices[i] = static_cast<double>(i[axis]);
   });
   return indices;
+}
+
+Array prepared(Array x, bool magnitudes, std::optional<float> nan_as) {
+  for (double& value : x.values)
+    value = std::isnan(value) ? nan_as.value_or(NAN) : magnitudes ? std::abs(value) : value;
+  return x;
+}
+
+Selection kth_value(const Array& x, std::int64_t k, int axis) {
+  const auto less = [](double a, double b) { return !std::isnan(a) && (std::isnan(b) || a < b); };
+  const Array one_each(reduce_shape(x.shape, {axis}), 0.0);
+  Selection result = {one_each, one_each};
+  test::for_each_index(one_each.shape, [&](const Dims& first) {
+    std::vector<double> line;
+    for (Dims i = first; i[axis] < x.shape[axis]; ++i[axis]) line.push_back(x[i]);
+    std::vector<double> sorted = line;
+    std::ranges::sort(sorted, less);
+    const double wanted = result.values[first] = sorted[k - 1];
+    const auto ties = [&](double value) { return !less(value, wanted) && !less(wanted, value); };
+    result.indices[first] = static_cast<double>(std::ranges::find_if(line, ties) - line.begin());
+  });
+  return result;
 }
 
 }  // namespace tenon::reference

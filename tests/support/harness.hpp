@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "support/array.hpp"
+#include "support/draw.hpp"
 
 namespace tenon::test {
 
@@ -16,6 +16,25 @@ struct Input {
 struct Output {
   Layout layout;
   std::optional<Array> initial = {};  ///< NaN if absent.
+};
+
+/// Draws the floating-point tensors of one case: all dense and of one type, or each of its own type and layout.
+class RealDraw {
+ public:
+  explicit RealDraw(Draw& draw) : draw_(draw), plain_(draw.flag()), shared_(any_type()) {}
+
+  Layout layout(const Dims& shape) { return plain_ ? Layout(shared_, shape) : draw_.layout(any_type(), shape); }
+  Input input(const Dims& shape) {
+    const Layout drawn = layout(shape);
+    return {drawn, random_reals(shape, drawn.type(), draw_.seed())};
+  }
+
+ private:
+  Type any_type() { return draw_.one_of({Type::f32, Type::bf16, Type::f16}); }
+
+  Draw& draw_;
+  bool plain_;
+  Type shared_;
 };
 
 using Views = std::vector<View>;

@@ -271,7 +271,7 @@ def test_fused_problems(dtype, layout, names):
 
 
 @pytest.mark.parametrize("options", [{"padding": 1}, {"stride": 2, "output_padding": 1}])
-@pytest.mark.parametrize(("direction", "written"), enumerate("YXW"))
+@pytest.mark.parametrize(("direction", "written"), [(0, "Y"), (1, "X"), (2, "W")])
 def test_convolution_problems(options, direction, written):
     descriptor, function = convolution(**options)
     inputs = leaves(randn(2, 32, 20, 20), randn(32, 32, 3, 3))

@@ -7,7 +7,7 @@ from miopen import OUT, miopen
 from torch.nn import functional
 
 HANDLE = miopen.handle
-each_reduction = pytest.mark.parametrize(("mode", "reduction"), enumerate(["none", "sum", "mean"]))
+each_reduction = pytest.mark.parametrize(("mode", "reduction"), [(0, "none"), (1, "sum"), (2, "mean")])
 RATE, BETAS, DECAY, EPSILON = 0.125, (0.875, 0.5), 0.25, 1e-3
 
 
