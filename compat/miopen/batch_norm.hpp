@@ -25,29 +25,23 @@ struct BatchNorm {
   const miopenActivationDescriptor* activation = nullptr;
 };
 
-/// Two tensors that count only if both are present.
+/// Two tensors, which are both present or both absent.
 struct Statistics {
   std::optional<View> mean = {};
   std::optional<View> variance = {};
   /// For inference: `variance` holds 1 / sqrt(variance + epsilon), and the epsilon is 0.
   bool inverse = false;
 
-  explicit operator bool() const { return mean && variance; }
-};
-
-/// next = (1 - factor) * previous + factor * the batch's, whose variance is unbiased. `next` may be `previous`.
-struct RunningStatistics {
-  double factor = 0;
-  Statistics previous = {};
-  Statistics next = {};
+  explicit operator bool() const { return mean.has_value(); }
 };
 
 /// Without `estimated`, it uses the batch's own statistics. `y` may be `x`.
 void run_inference(const BatchNorm& norm, const ConstView& x, const View& y, const Statistics& estimated);
 
-/// `saved` always receives the inverse. `y` may be `x`.
+/// `saved` always receives the inverse. next = (1 - factor) * previous + factor * the batch's, whose variance is
+/// unbiased. `y` may be `x`, and `next` may be `previous`.
 void run_training(const BatchNorm& norm, const ConstView& x, const View& y, const Statistics& saved,
-                  const RunningStatistics& running);
+                  const Statistics& previous, const Statistics& next, double factor);
 
 /// `saved` always holds the inverse; without it, the statistics are computed again. `dx` may be `dy`.
 void run_backward(const BatchNorm& norm, const ConstView& x, const ConstView& dy, const View& dx,

@@ -46,7 +46,7 @@ class NormCall {
              Pair saved) {
     require_plain(blend_of(scalars.first, scalars.second), miopenStatusUnknownError);
     const View output = view_like(handle_, x_, "x", y_desc, y, "y");
-    run([&] { run_training(norm_, x_, output, statistics(saved), {factor, statistics(previous), statistics(next)}); });
+    run([&] { run_training(norm_, x_, output, statistics(saved), statistics(previous), statistics(next), factor); });
   }
 
   void infer(Pair scalars, miopenTensorDescriptor_t y_desc, void* y, Pair estimated, bool inverse = false) {

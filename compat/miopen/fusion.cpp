@@ -146,15 +146,18 @@ class Stages {
         end > first + 1 ? activation_at(first + 1) : miopenActivationDescriptor();
     const BatchNorm norm = {staging_.context(),       op.norm_mode,          given.epsilon,
                             parameter(given.weights), parameter(given.bias), &function};
-    const Statistics statistics = {parameter(given.mean), parameter(given.variance)};
+    const auto pair = [&](const void* mean, const void* variance) {
+      return mean != nullptr && variance != nullptr ? Statistics{parameter(mean), parameter(variance)} : Statistics();
+    };
+    const Statistics statistics = pair(given.mean, given.variance);
     if (op.kind == Kind::norm_inference) return run_inference(norm, x, y, statistics);
     if (op.kind == Kind::norm_backward) {
       return run_backward(norm, view(given.saved, x), x, y, parameter(given.diff_scale), parameter(given.diff_bias),
                           statistics);
     }
-    Statistics running;
-    if (op.keeps_running_statistics) running = {parameter(given.running_mean), parameter(given.running_variance)};
-    run_training(norm, x, y, statistics, {given.factor, running, running});
+    const Statistics running =
+        op.keeps_running_statistics ? pair(given.running_mean, given.running_variance) : Statistics();
+    run_training(norm, x, y, statistics, running, running, given.factor);
   }
 
   void differentiate(std::size_t place, const ConstView& dy, const View& dx) const {

@@ -3,7 +3,7 @@
 #include "miopen/api/layer_norm.h"
 
 #include "alike.hpp"
-#include "deviation.hpp"
+#include "staging.hpp"
 #include "tenon/binary.hpp"
 #include "tenon/detail/norm.hpp"
 
@@ -20,8 +20,6 @@ bool is_affine(const miopenNormMode_t& mode, miopenNormMode_t plain) {
   return mode != plain;
 }
 
-const View* or_null(const std::optional<View>& view) { return view ? &*view : nullptr; }
-
 /// One call of a norm. `cut` is the first normalised axis, or the number of groups.
 class Normalization {
  public:
@@ -30,7 +28,7 @@ class Normalization {
       : handle_(handle),
         affine_(affine),
         staging_(handle.device, context),
-        norm_{.kind = kind, .context = context, .x = &x} {
+        norm_{.kind = kind, .context = context, .inverse = true, .x = &x} {
     const Dims& shape = x.shape();
     if (kind == Norm::group) {
       require(x.rank() >= 3, "x", "it is ", shape, " but must have at least 3 axes");
@@ -53,13 +51,13 @@ class Normalization {
     const std::optional<View> scale = parameter(weight);
     const std::optional<View> shift = bias ? parameter(*bias) : std::nullopt;
     const std::optional<View> means = result(mean, statistics_, Type::f32);
-    const std::optional<View> variances = result(rstd, statistics_, Type::f32);
+    const std::optional<View> inverses = result(rstd, statistics_, Type::f32);
     norm_.epsilon = epsilon;
     norm_.result = &y;
     norm_.scale = or_null(scale);
     norm_.shift = or_null(shift);
     norm_.mean = or_null(means);
-    norm_.variance = or_null(variances);
+    norm_.variance = or_null(inverses);
     std::optional<View> sum;
     if (addend != nullptr) {
       detail::check_norm(norm_);
@@ -68,7 +66,6 @@ class Normalization {
       norm_.x = &*sum;
     }
     detail::normalize(norm_);
-    if (variances) write_inverse_deviation(*variances, epsilon, *variances, norm_.context);
     staging_.finish();
   }
 
@@ -77,7 +74,7 @@ class Normalization {
     const std::optional<View> scale = parameter(weight);
     const std::optional<View> means =
         mean ? std::optional(staging_.input(counted(*mean, statistics_), statistics_, Type::f32)) : std::nullopt;
-    const View variances = variance_for(staging_.input(counted(rstd, statistics_), statistics_), staging_);
+    const View inverses = staging_.input(counted(rstd, statistics_), statistics_, Type::f32);
     const std::optional<View> diff_scale = result(dw, parameters_);
     const std::optional<View> diff_shift = result(db, parameters_);
     norm_.dy = &dy;
@@ -86,7 +83,7 @@ class Normalization {
     norm_.dscale = or_null(diff_scale);
     norm_.dshift = or_null(diff_shift);
     norm_.mean = or_null(means);
-    norm_.variance = &variances;
+    norm_.variance = &inverses;
     detail::normalize(norm_);
     staging_.finish();
   }

@@ -12,6 +12,8 @@ namespace tenon::miopen {
 /// Whether floats cannot hold every value of `type`, so that arithmetic on it is done in doubles.
 inline bool is_wide(Type type) { return type == Type::f64 || type == Type::i32 || type == Type::i64; }
 
+inline const View* or_null(const std::optional<View>& view) { return view ? &*view : nullptr; }
+
 /// y = alpha * x + beta * y, where a beta of 0 leaves y unread
 void scale_add(Blend blend, const ConstView& x, const View& y, const Context& context);
 

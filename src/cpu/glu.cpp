@@ -20,7 +20,7 @@ std::array<ConstView, 2> halves(const ConstView& whole, int axis, const Dims& ha
 void glu(const ConstView& x, int axis, const View& y, const Context& context) {
   if (y.count() == 0) return;
   const auto [a, b] = halves(x, axis, y.shape());
-  const Type type = bf16_or_f32(x, y);
+  const Type type = x.type() == y.type() ? x.type() : Type::f32;
   const TileOperand operands[] = {{&y, Role::output, type}, {&a, Role::input, type}, {&b, Role::input, type}};
   for_each_tile(y.shape(), operands, kernels().glu.forward(type), context, sigmoid_effort);
 }
@@ -29,7 +29,7 @@ void glu_backward(const ConstView& x, int axis, const ConstView& dy, const View&
   if (dy.count() == 0) return;
   const auto [a, b] = halves(x, axis, dy.shape());
   const auto [da, db] = halves(dx, axis, dy.shape());
-  const Type type = bf16_or_f32(x, dy, dx);
+  const Type type = x.type() == dy.type() && x.type() == dx.type() ? x.type() : Type::f32;
   const TileOperand operands[] = {{&da, Role::output, type},
                                   {&db, Role::output, type},
                                   {&a, Role::input, type},

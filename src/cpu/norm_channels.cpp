@@ -32,15 +32,25 @@ struct Channels {
         scale(floats_of(norm.scale, count, 1, scratch)),
         shift(floats_of(norm.shift, count, 0, scratch)),
         mean(statistics(norm.mean, scratch)),
-        variance(statistics(norm.variance, scratch)),
+        variance(variances(scratch)),
         dscale(norm.is_backward() ? scratch.take<float>(samples * count) : nullptr),
         dshift(norm.is_backward() ? scratch.take<float>(samples * count) : nullptr) {}
 
   float* statistics(const ConstView* given, detail::Scratch& scratch) const {
-    const int64_t groups = samples * count / group_size;
-    if (norm.computes_statistics()) return scratch.take<float>(groups);
-    return const_cast<float*>(floats_of(given, groups, 0, scratch));
+    if (norm.computes_statistics()) return scratch.take<float>(groups());
+    return const_cast<float*>(floats_of(given, groups(), 0, scratch));
   }
+
+  float* variances(detail::Scratch& scratch) const {
+    float* const given = statistics(norm.variance, scratch);
+    if (norm.computes_statistics() || !norm.inverse) return given;
+    auto* const squares = scratch.take<float>(groups());
+    std::transform(given, given + groups(), squares, [](float inverse) { return 1 / (inverse * inverse); });
+    return squares;
+  }
+
+  /// Of all samples.
+  int64_t groups() const { return samples * count / group_size; }
 
   const Norm& norm;
   int64_t samples;
@@ -288,6 +298,36 @@ class Slab {
   ChannelValues values_;
 };
 
+void update_average(const Channels& all, const Norm::Average& average, const float* current, double correction) {
+  if (average.next == nullptr) return;
+  detail::Scratch scratch;
+  const float* const previous = floats_of(average.previous, all.count, 0, scratch);
+  auto* const next = scratch.take<float>(all.count);
+  const auto kept = static_cast<float>(1 - all.norm.factor);
+  const auto taken = static_cast<float>(all.norm.factor * correction);
+  std::transform(previous, previous + all.count, current, next,
+                 [=](float old, float fresh) { return kept * old + taken * fresh; });
+  write_floats(next, average.next);
+}
+
+void write_statistics(const Channels& all) {
+  const Norm& norm = all.norm;
+  update_average(all, norm.running_mean, all.mean, 1);
+  update_average(all, norm.running_variance, all.variance,
+                 static_cast<double>(all.elements) / static_cast<double>(max(all.elements - 1, 1)));
+  if (norm.inverse) {
+    detail::Scratch scratch;
+    const float* const ones = floats_of(nullptr, all.groups(), 1, scratch);
+    kernels().channel_norm.find_gains({.count = all.groups(),
+                                       .epsilon = norm.epsilon,
+                                       .scale = ones,
+                                       .variance = all.variance,
+                                       .gain = all.variance});
+  }
+  write_floats(all.mean, norm.mean);
+  write_floats(all.variance, norm.variance);
+}
+
 /// How many steps of `axis` it takes for a part of `x` to lie in long pieces.
 int64_t steps_per_piece(const Layout& x, int axis) {
   return divide_up(least_piece_elements, max(std::abs(x.strides()[axis]), 1));
@@ -322,10 +362,7 @@ void normalize_channels(const Norm& norm) {
     }
   });
 
-  if (norm.computes_statistics()) {
-    write_floats(all.mean, norm.mean);
-    write_floats(all.variance, norm.variance);
-  }
+  if (norm.computes_statistics()) write_statistics(all);
   write_gradient(all.dscale, all.samples, all.count, norm.dscale, norm.accumulate);
   write_gradient(all.dshift, all.samples, all.count, norm.dshift, norm.accumulate);
 }

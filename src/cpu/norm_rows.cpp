@@ -72,6 +72,7 @@ class Rows {
               .epsilon = norm.epsilon,
               .centered = norm.kind == Norm::layer,
               .fixed_statistics = norm.fixed_statistics,
+              .inverse = norm.inverse,
               .traffic = choose_traffic(),
               .scale = floats_of(norm.scale, columns, 1, scratch),
               .shift = norm.is_backward() ? nullptr : floats_of(norm.shift, columns, 0, scratch)};

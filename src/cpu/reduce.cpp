@@ -48,18 +48,18 @@ Totals take_totals(detail::Scratch& scratch, int64_t count, int64_t words) {
 /// What is done to each element.
 struct Folding {
   template <class Options>
-  Folding(Fold kind, Type type, const Options& options, float p = 0) : fold(kind), power(p) {
-    if (options.magnitudes || options.nan_as) preparation = {options.magnitudes, options.nan_as.value_or(NAN)};
+  Folding(Fold kind, Type type, const Options& options, float power = 0)
+      : fold(kind), parameters{power, options.magnitudes, options.nan_as.value_or(NAN)} {
     const bool wide = type == Type::f64;
-    kernel = wide ? kernels().wide.find_fold(fold) : kernels().reduce.find(fold, preparation ? Type::f32 : type);
+    const bool prepared = options.magnitudes || options.nan_as;
+    kernel = wide ? kernels().wide.find_fold(fold, prepared) : kernels().reduce.find(fold, type, prepared);
     total = wide ? Type::f64 : fold == Fold::exact_sum ? Type::i32 : Type::f32;
   }
 
   int64_t words() const { return size_of(total) / size_of(Type::f32); }
 
   Fold fold;
-  float power;
-  std::optional<Preparation> preparation;
+  FoldParameters parameters;
   FoldKernels kernel;
   Type total;
 };
@@ -74,11 +74,7 @@ class Reducer {
   using Emit = FunctionRef<void(Totals totals, int64_t count, int64_t offset, int64_t stride)>;
 
   Reducer(const Folding& folding, const ConstView& x, const LoopPlan& plan)
-      : x_(x),
-        power_(folding.power),
-        preparation_(folding.preparation),
-        kernels_(folding.kernel),
-        words_(folding.words()) {
+      : x_(x), parameters_(folding.parameters), kernels_(folding.kernel), words_(folding.words()) {
     split_axes(plan);
     choose_plane(keeps_positions(folding.fold));
     groups_.axes[0] = in_steps_of(kept_, width_);
@@ -102,7 +98,7 @@ class Reducer {
     parallel_for(threads, groups * chunks, [&](int64_t begin, int64_t end) {
       detail::Scratch scratch;
       const Totals totals = take_totals(scratch, width_ * abreast_, words_);
-      float* const buffer = staged_ ? scratch.take<float>((width_ * depth_ + totals_slack) * words_) : nullptr;
+      float* const buffer = staged_ ? scratch.take<float>(width_ * depth_ * words_) : nullptr;
       LoopCursor group(groups_, 0, begin / chunks);
       for (int64_t task = begin, chunk = begin % chunks; task < end; ++task) {
         fold(group, chunk * steps / chunks, (chunk + 1) * steps / chunks, buffer, totals);
@@ -151,7 +147,7 @@ class Reducer {
     // Where a run would fill little of a vector, the plane is transposed. Only positions cannot go side by side.
     const auto sparse = [](const LoopAxis& run, const LoopAxis& other) { return run.size <= 4 && other.size >= 16; };
     along_ = deep_runs ? !sparse(reduced_, kept_) : positions && sparse(kept_, reduced_);
-    staged_ = preparation_ || kernels_.type != x_.type() || (along_ ? reduced_ : kept_).strides[x_operand] != 1;
+    staged_ = kernels_.type != x_.type() || (along_ ? reduced_ : kept_).strides[x_operand] != 1;
 
     const int64_t elements = staged_ ? staged_elements : plane_elements;
     if (deep_runs) {
@@ -183,7 +179,7 @@ class Reducer {
           .depth = min(depth_, reduced_.size - step.coordinate(0) * depth_),
           .stride = (along_ ? kept_ : reduced_).strides[x_operand],
           .position = step.offset(position_operand),
-          .power = power_,
+          .parameters = parameters_,
       };
       if (staged_) stage(plane, buffer);
       along_ ? kernels_.along(plane, totals) : fold_across(plane, totals);
@@ -197,7 +193,6 @@ class Reducer {
     const LoopAxis axes[] = {{columns, {1, (along_ ? reduced_ : kept_).strides[x_operand]}},
                              {rows, {columns, plane.stride}}};
     PlaneCopier(x_.type(), kernels_.type)(axes, plane.data, buffer);
-    if (preparation_) kernels_.prepare(*preparation_, buffer, rows * columns);
     plane.data = buffer;
     plane.stride = columns;
   }
@@ -206,9 +201,10 @@ class Reducer {
     if (abreast_ == 1) return kernels_.across(plane, totals);
     const int64_t width = plane.width * abreast_;
     const int64_t depth = plane.depth / abreast_;
-    if (depth > 0) kernels_.across({plane.data, width, depth, width, 0, power_}, totals);
+    if (depth > 0) kernels_.across({plane.data, width, depth, width, 0, parameters_}, totals);
     if (const int64_t rest = plane.depth % abreast_ * plane.width; rest > 0) {
-      kernels_.across({advance(plane.data, depth * width * size_of(kernels_.type)), rest, 1, 0, 0, power_}, totals);
+      kernels_.across({advance(plane.data, depth * width * size_of(kernels_.type)), rest, 1, 0, 0, parameters_},
+                      totals);
     }
   }
 
@@ -219,8 +215,7 @@ class Reducer {
   }
 
   const ConstView& x_;
-  float power_;
-  std::optional<Preparation> preparation_;
+  FoldParameters parameters_;
   FoldKernels kernels_;
   int64_t words_;  // The floats that a total takes the room of.
   LoopPlan groups_ = {};

@@ -128,6 +128,10 @@ void detail::check_norm(const Norm& norm) {
   check("dshift", norm.dshift, shapes.parameters, floats);
   check("mean", norm.mean, shapes.statistics, only_f32);
   check(variance_name(norm), norm.variance, shapes.statistics, only_f32);
+  for (const Norm::Average& average : {norm.running_mean, norm.running_variance}) {
+    check("a running statistic", average.previous, shapes.statistics, floats);
+    check("a running statistic", average.next, shapes.statistics, floats);
+  }
   check("relu_mask", norm.relu_mask, shape, only_u8);
   require(norm.epsilon >= 0, who, "epsilon is ", norm.epsilon, "; it must be 0 or more");
   if (norm.is_backward()) {
@@ -150,7 +154,11 @@ void detail::normalize(const Norm& norm) {
        argument("shift", norm.shift, Argument::input), argument(result_name(norm), norm.result, Argument::output),
        argument("mean", norm.mean, statistic), argument(variance_name(norm), norm.variance, statistic),
        argument("dscale", norm.dscale, Argument::output), argument("dshift", norm.dshift, Argument::output),
-       argument("relu_mask", norm.relu_mask, norm.is_backward() ? Argument::input : Argument::output)});
+       argument("relu_mask", norm.relu_mask, norm.is_backward() ? Argument::input : Argument::output),
+       argument("previous.mean", norm.running_mean.previous, Argument::input_in_place),
+       argument("previous.variance", norm.running_variance.previous, Argument::input_in_place),
+       argument("next.mean", norm.running_mean.next, Argument::output),
+       argument("next.variance", norm.running_variance.next, Argument::output)});
   call.require_cpu("normalisation");
   cpu::normalize(norm);
 }

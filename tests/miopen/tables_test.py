@@ -48,7 +48,9 @@ def claims():
 def main(compiler, headers, library):
     command = [compiler, "-std=c++20", "-fsyntax-only", f"-I{headers}", "-xc++", "-"]
     subprocess.run(command, input=PRELUDE + "\n".join(claims()), text=True, check=True)
-    symbols = subprocess.check_output(["nm", "--dynamic", "--defined-only", "--format=just-symbols", library], text=True)
+    symbols = subprocess.check_output(
+        ["nm", "--dynamic", "--defined-only", "--format=just-symbols", library], text=True
+    )
     functions = {row["name"] for row in table("functions")}
     assert len(functions) == 274
     assert set(symbols.split()) ^ functions == {"tenon_last_error"}

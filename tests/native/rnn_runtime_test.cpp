@@ -81,7 +81,7 @@ TEST(NoSlowPath, ALargeRnnIsSharedInEveryPass) {
 #ifdef KMP_VERSION_MAJOR
   GTEST_SKIP() << "LLVM's OpenMP reuses the threads of earlier teams, so a new one does not show";
 #endif
-  for (const Dims& sequence : {Dims{8, 1, 400}, Dims{8, 200, 32}}) {
+  for (const Dims& sequence : {Dims{8, 1, 400}, Dims{8, 800, 32}}) {
     RnnWorkout workout(Rnn::gru, Type::f32, sequence);
     workout.add_workspace();
     for (const auto pass : rnn_passes) EXPECT_TRUE(starts_threads([&] { (workout.*pass)(); })) << sequence;

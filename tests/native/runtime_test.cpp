@@ -146,6 +146,18 @@ void for_each_streaming_operator(const ConstView& x, const View& y, Run run) {
   run("resample", [&] { resample(x, half); });
   run("reduce", [&] { reduce(x, totals); });
   run("concat", [&] { concat({x}, y); });
+  run("dropout", [&] { dropout(x, 0.5, y); });
+  run("kth_value", [&] { kth_value(x, 1, totals); });
+  run("soft_margin_loss", [&] { soft_margin_loss(x, x, y); });
+  const auto paired = [&](const ConstView& tensor) {
+    return View(const_cast<void*>(tensor.data()),
+                Layout(tensor.type(), {batch, channels, length / 2 * 2}, tensor.strides()));
+  };
+  run("glu", [&] { glu(paired(x), half); });
+  run("rope", [&] { rope(paired(x), paired(x), paired(x), paired(y)); });
+  const std::int32_t none = 0;
+  const ConstView no_labels(&none, {channels}, {0});
+  run("ctc_loss", [&] { ctc_loss(x, no_labels, no_labels, no_labels, mean, y); });
 }
 
 TEST(Scratch, OfAConvolutionIsAtMostSixteenMebibytesAThreadForAnyBatchAndImage) {

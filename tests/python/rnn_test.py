@@ -82,8 +82,7 @@ def test_a_network_and_its_gradients(draw, cell):
 
     def outputs_of(x, h, c, attention, *parameters):
         rest = iter(parameters)
-        named = [{
-  name: next(rest) for name, array in vars(w).items() if array is not None} for w in weights]
+        named = [{name: next(rest) for name, array in vars(w).items() if array is not None} for w in weights]
         return reference(network, x, named, lengths, attention, h, c)[: 2 + lstm]
 
     arguments = [x, h, c, attention, *arrays_of(weights)]
@@ -140,6 +139,29 @@ def test_parameter_gradients_go_to_out_or_are_left_out(draw):
 
 X = np.ones((1, 2, 2), np.float32)
 WEIGHTS = [tenon.RnnWeights(X, X)]
+
+
+def test_dropout_between_layers_is_that_of_single_layers():
+    random, width = np.random.default_rng(0), 5
+    x, dy = random.standard_normal((2, 4, 3, width), np.float32)
+    weights = [tenon.RnnWeights(*random.standard_normal((2, 3, width, width), np.float32)) for _ in range(3)]
+    y, _, _, workspace = tenon.rnn("gru", x, weights, dropout=0.5, seed=7, offset=2, return_workspace=True)
+    dx = tenon.rnn_backward_data("gru", dy, weights, workspace, dropout=0.5, seed=7, offset=2)[0]
+
+    def drop(values, layer):
+        return tenon.dropout(values, 0.5, seed=7, offset=2 * len(weights) + layer) if layer < 2 else values
+
+    workspaces = []
+    for layer, own in enumerate(weights):
+        x, _, _, workspace = tenon.rnn("gru", x, [own], return_workspace=True)
+        x = drop(x, layer)
+        workspaces.append(workspace)
+    for layer in (2, 1, 0):
+        dy = tenon.rnn_backward_data("gru", drop(dy, layer), [weights[layer]], workspaces[layer])[0]
+    assert_close(y, x)
+    assert_close(dx, dy)
+    with pytest.raises(ValueError, match="needs a workspace"):
+        tenon.rnn("gru", x, weights, dropout=0.5)
 
 
 def backward_weights(**options):

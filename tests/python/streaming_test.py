@@ -26,12 +26,13 @@ ACTIVATIONS = {
     "clip": lambda x: np.clip(x, ALPHA, BETA),
     "pow": lambda x: ALPHA * x**BETA,
     "erf": erf,
+    "threshold_pow": lambda x: (x > ALPHA) * x**BETA,
 } | {name: getattr(np, name) for name in ["tanh", "exp", "log", "sqrt", "square", "abs", "round"]}
 
 
 @pytest.mark.parametrize("kind", typing.get_args(ActivationKind))
 def test_each_activation(kind):
-    x = np.linspace(0.1 if kind in ("log", "sqrt", "pow") else -4.1, 4.2, 37, dtype=np.float32)
+    x = np.linspace(0.1 if kind in ("log", "sqrt", "pow", "threshold_pow") else -4.1, 4.2, 37, dtype=np.float32)
     function, reference = tenon.Activation(kind, ALPHA, BETA), ACTIVATIONS[kind]
     (exact,) = wide(x)
     assert_close(tenon.activation(function, x), reference(exact))

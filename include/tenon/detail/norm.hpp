@@ -18,6 +18,8 @@ struct Norm {
   bool relu = false;
   float relu_slope = 0;
   bool accumulate = false;
+  /// `variance` holds 1 / sqrt(variance + epsilon) instead. Where it is read, `epsilon` must be 0.
+  bool inverse = false;
 
   const ConstView* x = nullptr;
   /// Null in the forward direction.
@@ -33,6 +35,16 @@ struct Norm {
   const ConstView* variance = nullptr;
   /// Written in the forward direction.
   const ConstView* relu_mask = nullptr;
+
+  /// For a batch norm that computes its statistics: next = (1 - factor) * previous + factor * the batch's
+  struct Average {
+    const ConstView* previous = nullptr;
+    const View* next = nullptr;  ///< It may be `previous`.
+  };
+  Average running_mean = {};
+  /// This one takes the variance that divides by one less.
+  Average running_variance = {};
+  double factor = 0;
 
   bool is_backward() const { return dy != nullptr; }
   bool computes_statistics() const { return !is_backward() && !fixed_statistics; }

@@ -22,16 +22,18 @@ TENON_INLINE F32 descent(const AdamStep& step, F32 weights, F32 mean, F32 mean_s
   return fma(weights, splat(step.shrinkage), mean / (sqrt(mean_square) + step.epsilon) * step.rate);
 }
 
+template <class T>
 void update(const Tile& tile, const AdamStep& step) {
-  map_tile<State, State, State, Input<float>>(
+  map_tile<State<T>, State<T>, State<T>, Input<T>>(
       tile, [step](F32& weights, F32& mean, F32& mean_square, F32 gradient) TENON_LAMBDA {
         observe(step, gradient, weights, mean, mean_square);
         weights -= descent(step, weights, mean, mean_square);
       });
 }
 
+template <class T>
 void update_with_maximum(const Tile& tile, const AdamStep& step) {
-  map_tile<State, State, State, Input<float>, State>(
+  map_tile<State<T>, State<T>, State<T>, Input<T>, State<T>>(
       tile, [step](F32& weights, F32& mean, F32& mean_square, F32 gradient, F32& greatest) TENON_LAMBDA {
         observe(step, gradient, weights, mean, mean_square);
         greatest = maximum(greatest, mean_square);
@@ -39,8 +41,13 @@ void update_with_maximum(const Tile& tile, const AdamStep& step) {
       });
 }
 
+AdamKernels::Kernel find(Type type, bool with_maximum) {
+  if (with_maximum) return type == Type::bf16 ? update_with_maximum<BFloat16> : update_with_maximum<float>;
+  return type == Type::bf16 ? update<BFloat16> : update<float>;
+}
+
 }  // namespace
 
-extern constinit const AdamKernels adam_kernels{.update = update, .update_with_maximum = update_with_maximum};
+extern constinit const AdamKernels adam_kernels{.find = find};
 
 }  // namespace tenon::cpu::TENON_TARGET

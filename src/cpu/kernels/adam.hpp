@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cpu/kernels/tile.hpp"
+#include "tenon/types.hpp"
 
 namespace tenon::cpu {
 
@@ -23,10 +24,10 @@ struct AdamStep {
 };
 
 struct AdamKernels {
-  /// The operands are weights, mean, mean_square and gradient, as f32.
-  void (*update)(const Tile&, const AdamStep&);
-  /// A fifth keeps the greatest mean_square, and stands for it.
-  void (*update_with_maximum)(const Tile&, const AdamStep&);
+  using Kernel = void (*)(const Tile&, const AdamStep&);
+  /// On (weights, mean, mean_square, gradient), as f32 or bf16. `with_maximum`, a fifth keeps the greatest mean_square
+  /// and stands for it.
+  Kernel (*find)(Type type, bool with_maximum);
 };
 
 }  // namespace tenon::cpu

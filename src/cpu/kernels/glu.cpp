@@ -21,8 +21,12 @@ void backward(const Tile& tile) {
                                                                });
 }
 
-TileKernel find_forward(Type type) { return type == Type::bf16 ? forward<BFloat16> : forward<float>; }
-TileKernel find_backward(Type type) { return type == Type::bf16 ? backward<BFloat16> : backward<float>; }
+TileKernel find_forward(Type type) {
+  return type == Type::bf16 ? forward<BFloat16> : type == Type::f16 ? forward<Float16> : forward<float>;
+}
+TileKernel find_backward(Type type) {
+  return type == Type::bf16 ? backward<BFloat16> : type == Type::f16 ? backward<Float16> : backward<float>;
+}
 
 }  // namespace
 

@@ -5,7 +5,7 @@
 
 namespace tenon::cpu {
 
-/// Each is for data of f32 or bf16.
+/// Each is for data of f32, bf16 or f16.
 struct GluKernels {
   /// On (y, a, b).
   TileKernel (*forward)(Type type);

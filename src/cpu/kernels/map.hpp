@@ -18,7 +18,8 @@ template <class T>
 using Output = Port<Role::output, T>;
 template <class T>
 using Input = Port<Role::input, T>;
-using State = Port<Role::state, float>;
+template <class T>
+using State = Port<Role::state, T>;
 using Parameter = Port<Role::parameter, float>;
 using Sum = Port<Role::sum, float>;
 
@@ -87,7 +88,7 @@ class Stream {
 
   /// Reads vector `v` of the block at `i`.
   TENON_INLINE void read_of_block(int64_t i, int v) {
-    if constexpr (paired && role == Role::input) {
+    if constexpr (paired && streams_in) {
       values[v] = load_of_pairs(row_ + i, v);
     } else {
       read(i + v * lanes, Whole{}, values[v]);
@@ -114,8 +115,8 @@ class Stream {
   }
 
   TENON_INLINE void write_block(int64_t i, bool streaming) {
-    if constexpr (role == Role::output && paired) {
-      store_pairs(row_ + i, values, streaming);
+    if constexpr ((role == Role::output || role == Role::state) && paired) {
+      store_pairs(row_ + i, values, streaming && role == Role::output);
     } else if constexpr (role == Role::output) {
       store_block(row_ + i, values, streaming);
     } else if constexpr (role == Role::sum && uniform) {

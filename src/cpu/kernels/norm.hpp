@@ -64,6 +64,7 @@ struct NormRows {
   float epsilon;
   bool centered;  ///< False for RMS norm.
   bool fixed_statistics;
+  bool inverse;  ///< `variance` holds 1 / sqrt(variance + epsilon).
   Traffic traffic;
   Strided<void> result;
   Strided<const void> x;

@@ -163,7 +163,7 @@ class Batches {
   TENON_INLINE void read_statistics() {
     mean_.read(rows_.mean, first_, count_);
     variance_.read(rows_.variance, first_, count_);
-    inverse_.set(inverse_deviation(variance_.get(), rows_.epsilon));
+    inverse_.set(rows_.inverse ? variance_.get() : inverse_deviation(variance_.get(), rows_.epsilon));
   }
 
   TENON_INLINE void find_statistics() {
@@ -183,7 +183,7 @@ class Batches {
     }
     inverse_.set(inverse_deviation(variance_.get(), rows_.epsilon));
     mean_.write(rows_.mean, first_, count_);
-    variance_.write(rows_.variance, first_, count_);
+    (rows_.inverse ? inverse_ : variance_).write(rows_.variance, first_, count_);
   }
 
   TENON_INLINE void sum_deviations(int r) {

@@ -15,7 +15,7 @@ static_assert(lanes <= totals_slack);
 
 struct Add {
   TENON_INLINE static F32 none() { return F32{}; }
-  TENON_INLINE static F32 one(F32 x, I32 /*position*/, float /*power*/) { return x; }
+  TENON_INLINE static F32 one(F32 x, I32 /*position*/, FoldParameters /*how*/) { return x; }
   TENON_INLINE static F32 both(F32 a, F32 b) { return a + b; }
 };
 
@@ -25,15 +25,15 @@ struct AddExactly : Add {
 };
 
 struct AddMagnitudes : Add {
-  TENON_INLINE static F32 one(F32 x, I32 /*position*/, float /*power*/) { return abs(x); }
+  TENON_INLINE static F32 one(F32 x, I32 /*position*/, FoldParameters /*how*/) { return abs(x); }
 };
 
 struct AddSquares : Add {
-  TENON_INLINE static F32 one(F32 x, I32 /*position*/, float /*power*/) { return x * x; }
+  TENON_INLINE static F32 one(F32 x, I32 /*position*/, FoldParameters /*how*/) { return x * x; }
 };
 
 struct AddPowers : Add {
-  TENON_INLINE static F32 one(F32 x, I32 /*position*/, float power) { return raise(abs(x), power); }
+  TENON_INLINE static F32 one(F32 x, I32 /*position*/, FoldParameters how) { return raise(abs(x), how.power); }
 };
 
 struct Multiply : Add {
@@ -60,7 +60,7 @@ struct Leaders {
 template <bool greatest>
 struct First {
   TENON_INLINE static Leaders none() { return {splat(INT32_MIN), I32{}}; }
-  TENON_INLINE static Leaders one(F32 x, I32 position, float /*power*/) {
+  TENON_INLINE static Leaders one(F32 x, I32 position, FoldParameters /*how*/) {
     const I32 magnitude = bits_as<I32>(abs(x));
     return {select(is_nan(x), splat(INT32_MAX), select(greatest ? x < 0 : x > 0, -magnitude, magnitude)), position};
   }
@@ -68,6 +68,14 @@ struct First {
     const I32 earlier = select(a.position < b.position, a.position, b.position);
     return {select(a.rank < b.rank, b.rank, a.rank),
             select(a.rank == b.rank, earlier, select(a.rank < b.rank, b.position, a.position))};
+  }
+};
+
+template <class F>
+struct Prepared : F {
+  TENON_INLINE static auto one(F32 x, I32 position, FoldParameters how) {
+    const F32 kept = bits_as<F32>(bits_as<I32>(x) & (how.magnitudes ? INT32_MAX : -1));
+    return F::one(select(is_nan(x), splat(how.nan_as), kept), position, how);
   }
 };
 
@@ -148,6 +156,7 @@ void merge(Totals from, Totals into, int64_t count) {
 template <class F, class T>
 void along(const FoldPlane& plane, Totals totals) {
   using Total = decltype(F::none());
+  const FoldParameters how = plane.parameters;
   const int64_t depth = plane.depth;
   const int64_t in_blocks = depth - depth % block_elements;
   const int64_t in_vectors = depth - depth % lanes;
@@ -164,7 +173,7 @@ void along(const FoldPlane& plane, Totals totals) {
     for (int64_t r = 0; r < count; ++r) {
       const T* row = static_cast<const T*>(plane.data) + (first + r) * plane.stride;
       const auto at = [&](int64_t i, auto extent) TENON_LAMBDA {
-        return F::one(fetch<F>(row + i, extent), bits_as<I32>(positions + static_cast<uint32_t>(i)), plane.power);
+        return F::one(fetch<F>(row + i, extent), bits_as<I32>(positions + static_cast<uint32_t>(i)), how);
       };
       Total total = F::none();
       for (int64_t i = 0; i < in_blocks; i += block_elements) {
@@ -186,12 +195,13 @@ TENON_INLINE void across_rows(const FoldPlane& plane, int64_t first, Totals tota
   const T* const data = static_cast<const T*>(plane.data) + first * plane.stride;
   const int64_t stride = plane.stride;
   const int64_t width = plane.width;
+  const FoldParameters how = plane.parameters;
   const auto position = static_cast<int32_t>(plane.position + first);
   const auto step = [&](int64_t i, auto extent) TENON_LAMBDA {
-    auto total = F::one(fetch<F>(data + i, extent), splat(position), plane.power);
+    auto total = F::one(fetch<F>(data + i, extent), splat(position), how);
     TENON_UNROLL
     for (int r = 1; r < rows; ++r) {
-      total = F::both(total, F::one(fetch<F>(data + r * stride + i, extent), splat(position + r), plane.power));
+      total = F::both(total, F::one(fetch<F>(data + r * stride + i, extent), splat(position + r), how));
     }
     TENON_UNROLL
     for (int r = 0; r < rows; ++r) prefetch_run<lanes>(data + r * stride + i, rows * stride * int64_t{sizeof(T)});
@@ -211,14 +221,6 @@ void across(const FoldPlane& plane, Totals totals) {
   for (; row < plane.depth; ++row) across_rows<F, T, 1>(plane, row, totals);
 }
 
-void prepare(Preparation how, void* elements, int64_t count) {
-  auto* const values = static_cast<float*>(elements);
-  for (int64_t i = 0; i < count; i += lanes) {
-    const F32 x = load(values + i);
-    store(values + i, select(is_nan(x), splat(how.nan_as), how.magnitudes ? abs(x) : x));
-  }
-}
-
 void finish(const Finish& how, Totals totals, int64_t count) {
   for (int64_t i = 0; i < count; i += lanes) {
     const F32 x = at_least(load(totals.values + i) / static_cast<float>(how.divisor) + how.offset, splat(how.floor));
@@ -226,30 +228,31 @@ void finish(const Finish& how, Totals totals, int64_t count) {
   }
 }
 
-template <class F, class T = float>
+template <class F, class T = float, class Reading = F>
 FoldKernels kernels_of() {
-  return {clear<F>, merge<F>, along<F, T>, across<F, T>, type_of<T>, prepare, finish};
+  return {clear<F>, merge<F>, along<Reading, T>, across<Reading, T>, type_of<T>, finish};
 }
 
-/// The common folds also read bf16 where it lies.
-template <class F>
-FoldKernels kernels_for(Type type) {
-  return type == Type::bf16 ? kernels_of<F, BFloat16>() : kernels_of<F>();
+/// The common folds also read a `Narrow` type where it lies.
+template <class F, class Narrow = float>
+FoldKernels kernels_for(Type type, bool prepared) {
+  if (prepared) return kernels_of<F, float, Prepared<F>>();
+  return type == type_of<Narrow> ? kernels_of<F, Narrow>() : kernels_of<F>();
 }
 
-FoldKernels find(Fold fold, Type type) {
+FoldKernels find(Fold fold, Type type, bool prepared) {
   switch (fold) {
     // clang-format off
-    case Fold::sum: return kernels_for<Add>(type);
+    case Fold::sum: return kernels_for<Add, BFloat16>(type, prepared);
     case Fold::exact_sum: return type == Type::i8 ? kernels_of<AddExactly, int8_t>() : kernels_of<AddExactly, uint8_t>();
-    case Fold::magnitudes: return kernels_of<AddMagnitudes>();
-    case Fold::squares: return kernels_for<AddSquares>(type);
-    case Fold::powers: return kernels_of<AddPowers>();
-    case Fold::product: return kernels_of<Multiply>();
-    case Fold::minimum: return kernels_for<Least>(type);
-    case Fold::maximum: return kernels_for<Greatest>(type);
-    case Fold::first_minimum: return kernels_of<First<false>>();
-    default: return kernels_of<First<true>>();
+    case Fold::magnitudes: return kernels_for<AddMagnitudes>(type, prepared);
+    case Fold::squares: return kernels_for<AddSquares, BFloat16>(type, prepared);
+    case Fold::powers: return kernels_for<AddPowers>(type, prepared);
+    case Fold::product: return kernels_for<Multiply>(type, prepared);
+    case Fold::minimum: return kernels_for<Least, BFloat16>(type, prepared);
+    case Fold::maximum: return kernels_for<Greatest, BFloat16>(type, prepared);
+    case Fold::first_minimum: return kernels_for<First<false>>(type, prepared);
+    default: return kernels_for<First<true>>(type, prepared);
       // clang-format on
   }
 }

@@ -31,6 +31,14 @@ struct Totals {
 
 inline constexpr int64_t totals_slack = 16;
 
+/// What a fold does to each element.
+struct FoldParameters {
+  float power;
+  // Only a prepared kernel heeds these: x = isnan(x) ? nan_as : magnitudes ? |x| : x
+  bool magnitudes;
+  float nan_as;
+};
+
 /// Elements to fold into `width` totals, `depth` into each. They are contiguous one way, and `stride` apart the other.
 struct FoldPlane {
   const void* data;
@@ -38,7 +46,7 @@ struct FoldPlane {
   int64_t depth;
   int64_t stride;
   int64_t position;  ///< Of the first element of each total.
-  float power;
+  FoldParameters parameters;
 };
 
 /// total = max(total / divisor + offset, floor)^exponent
@@ -47,12 +55,6 @@ struct Finish {
   float offset = -0.0F;
   float floor = -__builtin_inff();
   float exponent = 1;
-};
-
-/// x = isnan(x) ? nan_as : magnitudes ? |x| : x
-struct Preparation {
-  bool magnitudes;
-  float nan_as;
 };
 
 struct FoldKernels {
@@ -68,15 +70,13 @@ struct FoldKernels {
   Kernel across;
   /// The type that those two read.
   Type type;
-  /// Works in place on elements of f32 or f64, and may touch up to `totals_slack` more.
-  void (*prepare)(Preparation preparation, void* elements, int64_t count);
   /// For totals of f32 or f64.
   void (*finish)(const Finish& finish, Totals totals, int64_t count);
 };
 
 struct ReduceKernels {
   /// Kernels that read `type`, or failing that f32.
-  FoldKernels (*find)(Fold fold, Type type);
+  FoldKernels (*find)(Fold fold, Type type, bool prepared);
 };
 
 }  // namespace tenon::cpu

@@ -9,6 +9,8 @@ namespace {
 
 using F64 = double __attribute__((vector_size(sizeof(I32))));
 constexpr int width = lanes / 2;
+// So many loads go into each step of a running total.
+constexpr int together = 4;
 constexpr double endless = __builtin_inf();
 
 template <class V>
@@ -47,7 +49,7 @@ struct Total {
   V position;
 };
 
-template <Fold fold>
+template <Fold fold, bool prepared>
 struct Folder {
   static constexpr bool least = fold == Fold::minimum || fold == Fold::first_minimum;
   static constexpr bool greatest = fold == Fold::maximum || fold == Fold::first_maximum;
@@ -59,7 +61,9 @@ struct Folder {
   }
 
   template <class V>
-  TENON_INLINE static Total<V> one(V x, V position) {
+  TENON_INLINE static Total<V> one(const double* element, V position, FoldParameters how) {
+    V x = read<V>(element);
+    if constexpr (prepared) x = are_nan(x) ? double{how.nan_as} - V{} : how.magnitudes ? magnitude(x) : x;
     return {fold == Fold::magnitudes ? magnitude(x) : fold == Fold::squares ? x * x : x, position};
   }
 
@@ -74,6 +78,31 @@ struct Folder {
                                                                                      : earlier};
     } else {
       return {fold == Fold::product ? a.value * b.value : a.value + b.value, a.position};
+    }
+  }
+
+  /// The total of `count` evenly spaced elements or registers of them, pairwise.
+  template <int count, class V>
+  TENON_INLINE static Total<V> several(const double* first, int64_t stride, V position, int apart, FoldParameters how) {
+    if constexpr (count == 1) {
+      return one(first, position, how);
+    } else {
+      constexpr int half = count / 2;
+      return both(
+          several<half>(first, stride, position, apart, how),
+          several<half>(first + half * stride, stride, position + static_cast<double>(half * apart), apart, how));
+    }
+  }
+
+  template <int half = lanes / 2>
+  TENON_INLINE static Total<double> of_lanes(Total<F64> x) {
+    if constexpr (half == 1) {
+      return {x.value[0], x.position[0]};
+    } else {
+      const auto upper = [](F64 whole) TENON_LAMBDA {
+        return bits_as<F64>(shuffle<Blocks<half, 1>>(bits_as<F32>(whole), bits_as<F32>(whole)));
+      };
+      return of_lanes<half / 2>(both(x, {upper(x.value), upper(x.position)}));
     }
   }
 
@@ -107,6 +136,7 @@ struct Folder {
   }
 
   static void along(const FoldPlane& plane, Totals totals) {
+    const FoldParameters how = plane.parameters;
     F64 first = {};
     for (int lane = 0; lane < width; ++lane) first[lane] = static_cast<double>(plane.position + lane);
     for (int64_t r = 0; r < plane.width; ++r) {
@@ -114,37 +144,39 @@ struct Folder {
       Total<F64> parts = none<F64>();
       F64 positions = first;
       int64_t i = 0;
-      for (; i + 2 * width <= plane.depth; i += 2 * width, positions += 2 * width) {
-        parts =
-            both(parts, both(one(read<F64>(row + i), positions), one(read<F64>(row + i + width), positions + width)));
+      for (; i + together * width <= plane.depth; i += together * width, positions += together * width) {
+        parts = both(parts, several<together>(row + i, width, positions, width, how));
       }
+#pragma GCC unroll 1
+      for (; i + width <= plane.depth; i += width, positions += width)
+        parts = both(parts, one(row + i, positions, how));
       Total<double> total = get<double>(totals, r);
+      if (i > 0) total = both(total, of_lanes(parts));
 #pragma GCC unroll 1
-      for (int lane = 0; i > 0 && lane < width; ++lane) total = both(total, {parts.value[lane], parts.position[lane]});
-#pragma GCC unroll 1
-      for (; i < plane.depth; ++i) total = both(total, one(row[i], static_cast<double>(plane.position + i)));
+      for (; i < plane.depth; ++i) total = both(total, one(row + i, static_cast<double>(plane.position + i), how));
       put(totals, r, total);
     }
   }
 
+  template <int rows>
+  TENON_INLINE static void across_rows(const FoldPlane& plane, int64_t first, Totals totals) {
+    const FoldParameters how = plane.parameters;
+    const int64_t stride = plane.stride;
+    const double* const row = static_cast<const double*>(plane.data) + first * stride;
+    const auto position = static_cast<double>(plane.position + first);
+    for_elements(plane.width, [&]<class V>(int64_t i, V zero) TENON_LAMBDA {
+      put(totals, i, both(get<V>(totals, i), several<rows>(row + i, stride, position - zero, 1, how)));
+    });
+  }
+
   static void across(const FoldPlane& plane, Totals totals) {
-    for (int64_t r = 0; r < plane.depth; ++r) {
-      const double* const row = static_cast<const double*>(plane.data) + r * plane.stride;
-      const auto position = static_cast<double>(plane.position + r);
-      for_elements(plane.width, [&]<class V>(int64_t i, V zero) TENON_LAMBDA {
-        put(totals, i, both(get<V>(totals, i), one(read<V>(row + i), position - zero)));
-      });
-    }
+    constexpr int rows_at_once = fold == Fold::sum ? 2 * together : together;
+    int64_t row = 0;
+    for (; row + rows_at_once <= plane.depth; row += rows_at_once) across_rows<rows_at_once>(plane, row, totals);
+#pragma GCC unroll 1
+    for (; row < plane.depth; ++row) across_rows<1>(plane, row, totals);
   }
 };
-
-void prepare(Preparation how, void* elements, int64_t count) {
-  auto* const values = static_cast<double*>(elements);
-  for (int64_t i = 0; i < count; i += width) {
-    const auto x = read<F64>(values + i);
-    write(values + i, are_nan(x) ? double{how.nan_as} - F64{} : how.magnitudes ? magnitude(x) : x);
-  }
-}
 
 void finish(const Finish& how, Totals totals, int64_t count) {
   auto* const values = reinterpret_cast<double*>(totals.values);
@@ -156,13 +188,14 @@ void finish(const Finish& how, Totals totals, int64_t count) {
   }
 }
 
-template <Fold fold>
+template <Fold fold, bool prepared = true>
 FoldKernels kernels_of() {
-  using F = Folder<fold>;
-  return {F::clear, F::merge, F::along, F::across, Type::f64, prepare, finish};
+  using F = Folder<fold, prepared>;
+  return {F::clear, F::merge, F::along, F::across, Type::f64, finish};
 }
 
-FoldKernels find_fold(Fold fold) {
+// Only a plain sum is quick enough to feel the preparation.
+FoldKernels find_fold(Fold fold, bool prepared) {
   switch (fold) {
     // clang-format off
     case Fold::magnitudes: return kernels_of<Fold::magnitudes>();
@@ -172,7 +205,7 @@ FoldKernels find_fold(Fold fold) {
     case Fold::maximum: return kernels_of<Fold::maximum>();
     case Fold::first_minimum: return kernels_of<Fold::first_minimum>();
     case Fold::first_maximum: return kernels_of<Fold::first_maximum>();
-    default: return kernels_of<Fold::sum>();
+    default: return prepared ? kernels_of<Fold::sum>() : kernels_of<Fold::sum, false>();
       // clang-format on
   }
 }

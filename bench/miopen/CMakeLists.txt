@@ -1,0 +1,2 @@
+add_executable(miopen_calls calls.cpp)
+target_link_libraries(miopen_calls PRIVATE tenon::tenon tenon::miopen)
