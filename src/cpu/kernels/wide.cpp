@@ -170,9 +170,8 @@ struct Folder {
   }
 
   static void across(const FoldPlane& plane, Totals totals) {
-    constexpr int rows_at_once = fold == Fold::sum ? 2 * together : together;
     int64_t row = 0;
-    for (; row + rows_at_once <= plane.depth; row += rows_at_once) across_rows<rows_at_once>(plane, row, totals);
+    for (; row + together <= plane.depth; row += together) across_rows<together>(plane, row, totals);
 #pragma GCC unroll 1
     for (; row < plane.depth; ++row) across_rows<1>(plane, row, totals);
   }
