@@ -13,7 +13,7 @@ FIELDS = {
     "TYPE": "f32|bf16|f16|s32|s8|u8",
     "LAYOUT": "nchw|nhwc",
     "NxCxSPATIAL_DIMS": rf"{SIZE}(x{SIZE}){{2,4}}",
-    "AXIS_OR_LABELS": r"\d+",
+    "NUMBER": r"\d+",
     "MODEL": r"\w+",
     "A": rf"{SIZE}(x{SIZE})+(:t|:any|:{PER_AXIS})?",
     "B": rf"{SIZE}(x{SIZE})+(:t|:any|:{PER_AXIS})?",
@@ -43,8 +43,8 @@ FORMS = [
     "nearest|linear fwd|bwd TYPE LAYOUT NxCxSPATIAL_DIMS NEW_SPATIAL_DIMS",
     "getitem bwd f32|f64|bf16|f16 uniform|zipf INDICESxROWSxWIDTH",
     "call add|relu|prelu|copy|softmax|sum|layer_norm|matmul|inner_product|getitem ROWSxCOLUMNS [out]",
-    "op glu|rope|kth_value|soft_margin|multi_margin|ctc|dropout|adamw|amsgrad|sum|nansum|amax|argmax fwd|bwd "
-    "f32|bf16|f16|f64 DIMS [AXIS_OR_LABELS]",
+    "op glu|rope|kth_value|soft_margin|multi_margin|ctc|dropout|group_norm|rms_norm|concat|adamw|amsgrad|sum|nansum|"
+    "amax|argmax fwd|bwd f32|bf16|f16|f64 DIMS [NUMBER]",
     "miopen activation|softmax|op_tensor|convolution|pooling|lrn|batch_norm|batch_norm_backward|layer_norm|reduce|glu|"
     "rope|kth_value|adam|ctc|rnn|fusion_plan|solution",
     "infer|train|int8|sizes MODEL dense|channels_last|mkldnn BATCH [auto]",

@@ -113,6 +113,31 @@ def adam(amsgrad: bool, x: Tensor, _: bool, __: Sequence[int]) -> tuple[Call, Ca
     return theirs, mine
 
 
+def group_norm(x: Tensor, _: bool, numbers: Sequence[int]) -> tuple[Call, Call]:
+    (groups,), (scale, shift) = numbers or [1], torch.randn(2, x.shape[1]).to(x.dtype)
+    return partial(functional.group_norm, x, groups, scale, shift), partial(tenon.group_norm, x, groups, scale, shift)
+
+
+def rms_norm(x: Tensor, backward: bool, _: Sequence[int]) -> tuple[Call, Call]:
+    scale, dy = torch.randn(x.shape[-1]).to(x.dtype), torch.randn_like(x)
+    if not backward:
+        return partial(functional.rms_norm, x, scale.shape, scale, 1e-5), partial(tenon.rms_norm, x, scale)
+    leaves = [tensor.detach().requires_grad_() for tensor in (x, scale)]
+    y = functional.rms_norm(leaves[0], scale.shape, leaves[1], 1e-5)
+    mean_square = tenon.rms_norm(x, return_statistics=True)[1]
+
+    def theirs() -> Tensor:
+        return torch.autograd.grad(y, leaves, dy, retain_graph=True)[0]
+
+    return theirs, lambda: tenon.rms_norm_backward(x, mean_square, dy, scale, out=(None, None, False))[0]
+
+
+def concat(x: Tensor, _: bool, numbers: Sequence[int]) -> tuple[Call, Call]:
+    """Of three tensors in the case's shape."""
+    (axis,), inputs = numbers or [-1], [x, x + 1, x + 2]
+    return partial(torch.cat, inputs, axis), partial(tenon.concat, inputs, axis=axis)
+
+
 def reduction(name: str, x: Tensor, _: bool, numbers: Sequence[int]) -> tuple[Call, Call]:
     (axis,) = numbers or [-1]
     return {
@@ -125,6 +150,7 @@ def reduction(name: str, x: Tensor, _: bool, numbers: Sequence[int]) -> tuple[Ca
 
 CONTESTS: dict[str, Contest] = {
     **{contest.__name__: contest for contest in (glu, rope, kth_value, soft_margin, multi_margin, ctc, dropout)},
+    **{contest.__name__: contest for contest in (group_norm, rms_norm, concat)},
     **{name: partial(adam, name == "amsgrad") for name in ("adamw", "amsgrad")},
     **{name: partial(reduction, name) for name in ("sum", "nansum", "amax", "argmax")},
 }

@@ -64,6 +64,16 @@ Epilogue power_slope(const Parameters& p) {
           Activation{Activation::linear, p.beta * p.gamma}};
 }
 
+/// beta * gamma * y^(1 - 1 / gamma)
+Epilogue power_slope_from_output(const Parameters& p) {
+  const float exponent = 1 - 1 / p.gamma;
+  if (!std::isfinite(exponent)) return {Activation{Activation::clip, 0, 0}};
+  return {Activation{Activation::threshold_pow, 0, exponent}, Activation{Activation::linear, p.beta * p.gamma}};
+}
+
+/// 1 - exp(-y), through ELU, which keeps its precision near 0.
+Epilogue softplus_slope_from_output() { return {Activation{Activation::linear, -1}, Activation{Activation::elu, -1}}; }
+
 /// The steps from x, or from y, to the slope of TANH: alpha * beta * (1 - (y / beta)^2).
 Epilogue tanh_slope(const Parameters& p, bool from_output) {
   if (std::abs(p.beta) <= p.epsilon) return {Activation{Activation::clip, 0, 0}};
@@ -72,6 +82,13 @@ Epilogue tanh_slope(const Parameters& p, bool from_output) {
   if (from_output) return {square, Activation{Activation::linear, -p.alpha / p.beta, peak}};
   return {Activation{Activation::linear, p.alpha}, Activation{Activation::tanh}, square,
           Activation{Activation::linear, -peak, peak}};
+}
+
+/// dx = dy * slope(source)
+void multiply_by_slope(Epilogue slope, const ConstView& source, const ConstView& dy, const View& dx,
+                       const Context& context) {
+  slope.emplace_back(Binary{Binary::multiply, dy});
+  copy(source, dx, {context, std::move(slope)});
 }
 
 }  // namespace
@@ -114,18 +131,16 @@ void activate_backward(const miopenActivationDescriptor& function, const ConstVi
                                {.context = context, .from_output = from_output});
   }
   const Parameters parameters(function, dx.type());
-  const bool is_tanh = function.mode == miopenActivationTANH;
-  CopyOptions options{context, is_tanh ? tanh_slope(parameters, y.has_value()) : power_slope(parameters)};
-  options.epilogue.emplace_back(Binary{Binary::multiply, dy});
-  copy(is_tanh && y ? *y : x, dx, options);
-}
-
-bool output_tells_slope(miopenActivationMode_t mode) {
-  return mode != miopenActivationSOFTRELU && mode != miopenActivationABS && mode != miopenActivationPOWER;
+  if (function.mode == miopenActivationPOWER) return multiply_by_slope(power_slope(parameters), x, dy, dx, context);
+  multiply_by_slope(tanh_slope(parameters, y.has_value()), y.value_or(x), dy, dx, context);
 }
 
 void activate_backward_from_output(const miopenActivationDescriptor& function, const ConstView& y, const ConstView& dy,
                                    const View& dx, const Context& context) {
+  if (function.mode == miopenActivationSOFTRELU)
+    return multiply_by_slope(softplus_slope_from_output(), y, dy, dx, context);
+  if (function.mode == miopenActivationPOWER)
+    return multiply_by_slope(power_slope_from_output({function, dx.type()}), y, dy, dx, context);
   const std::optional<Activation> step = as_one_step(function);
   if (!step) return activate_backward(function, y, y, dy, dx, context);
   activation_backward(*step, y, dy, dx, {.context = context, .from_output = true});

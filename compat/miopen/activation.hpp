@@ -31,10 +31,7 @@ void activate(const miopenActivationDescriptor& function, const ConstView& x, co
 void activate_backward(const miopenActivationDescriptor& function, const ConstView& x,
                        const std::optional<ConstView>& y, const ConstView& dy, const View& dx, const Context& context);
 
-/// Whether the slope follows from y alone.
-bool output_tells_slope(miopenActivationMode_t mode);
-
-/// The gradient in such a mode, where x is gone. It refuses LEAKYRELU and ELU with a negative alpha.
+/// The gradient where x is gone. It refuses what y does not tell: ABS, and LEAKYRELU and ELU with a negative alpha.
 void activate_backward_from_output(const miopenActivationDescriptor& function, const ConstView& y, const ConstView& dy,
                                    const View& dx, const Context& context);
 

@@ -217,8 +217,8 @@ void miopenFusionPlanDescriptor::compile() {
   for (std::size_t first = 0; first < operators.size(); first = stage_end(*this, first)) {
     const FusedOperator& op = operators[first];
     require_else(miopenStatusUnsupportedOp,
-                 op.kind != Kind::activation_backward || output_tells_slope(op.activation_mode), "fusePlanDesc",
-                 "operator ", first, " has only an activation's output, which in this mode does not tell its slope");
+                 op.kind != Kind::activation_backward || op.activation_mode != miopenActivationABS, "fusePlanDesc",
+                 "operator ", first, " has only the output of ABS, which does not tell its slope");
   }
   compiled = true;
 }

@@ -19,8 +19,8 @@ struct StepCheck {
 
   void operator()(const Activation& step) const {
     check_kind(step.kind, Activation::threshold_pow);
-    require(!is_power(step) || std::isfinite(step.beta), who, "epilogue[", index, "] raises to the power ",
-            step.beta, "; it must be finite");
+    require(!is_power(step) || std::isfinite(step.beta), who, "epilogue[", index, "] raises to the power ", step.beta,
+            "; it must be finite");
   }
 
   void operator()(const Binary& step) const {

@@ -70,8 +70,8 @@ struct Folder {
   template <class V>
   TENON_INLINE static Total<V> both(Total<V> a, Total<V> b) {
     if constexpr (least || greatest) {
-      const auto beats = [](V x, V y)
-                             TENON_LAMBDA { return (least ? x < y : x > y) | (are_nan(x) & (are_nan(y) == 0)); };
+      // A NaN beats every number.
+      const auto beats = [](V x, V y) TENON_LAMBDA { return !(least ? x >= y : x <= y) && !are_nan(y); };
       const V earlier = a.position < b.position ? a.position : b.position;
       return {beats(b.value, a.value) ? b.value : a.value, beats(b.value, a.value)   ? b.position
                                                            : beats(a.value, b.value) ? a.position

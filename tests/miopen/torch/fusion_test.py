@@ -180,7 +180,7 @@ def test_the_gradient_of_an_activation_alone_comes_from_its_output(name):
     plan, arguments, saved = miopen.CreateFusionPlan(OUT, 0, dy), miopen.CreateOperatorArgs(OUT), y.float()
     op = miopen.CreateOpActivationBackward(plan, OUT, mode_of(name))
     miopen.SetOpArgsActivBackward(arguments, op, 1.0, 0.0, saved, None, *ACTIVATIONS[name][0])
-    if name in ("SOFTRELU", "ABS", "POWER"):
+    if name == "ABS":
         with refused("does not tell its slope", status="UnsupportedOp"):
             miopen.CompileFusionPlan(HANDLE, plan)
         return
