@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "miopen/api/handle.h"
 #include "tenon/detail/fail.hpp"
 
@@ -75,7 +77,7 @@ miopenStatus_t create(Object** object, const char* name, const char* function = 
   return guarded(
       [&] {
         Object*& place = required(object, name);
-        place = new Object();
+        place = std::make_unique<Object>().release();
       },
       function);
 }

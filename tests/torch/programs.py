@@ -1,12 +1,14 @@
 """Cases that use PyTorch as programs do: whole models, odd shapes, training, threads and processes."""
 
 import copy
+import ctypes
 import os
 import random
 import resource
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 
 import torch
 import torch.nn.quantized as nnq
@@ -161,16 +163,23 @@ def forked():
     assert os.waitpid(child, 0)[1] == 0
 
 
+def held_kib():
+    """Resident memory, less the free pages that glibc keeps, which vary by several MiB from run to run."""
+    ctypes.CDLL(None).malloc_trim(0)
+    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() // 1024
+
+
 @torch.no_grad()
 def flat_memory():
     """Over 5,000 image sizes. PyTorch's own cache of descriptors is full after the first 1,024."""
     conv, pixels = nn.Conv2d(8, 16, 3), torch.randn(2 * 8 * 90 * 90)
-    peaks = []
+    held = []
     for i in range(5000):
         height, width = 90 - i // 70, 90 - i % 70
         conv(pixels[: 16 * height * width].view(2, 8, height, width))
-        peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
-    assert peaks[-1] - peaks[1200] < 4096, f"the peak grew from {peaks[1200]} to {peaks[-1]} KiB"
+        if i in (1200, 4999):
+            held.append(held_kib())
+    assert held[1] - held[0] < 2048, f"memory grew from {held[0]} to {held[1]} KiB"
 
 
 add("process.threads", threads)

@@ -87,7 +87,7 @@ void sum(const Window& window, float* to, int64_t count) {
 }
 
 void forward(const Window& window, Response response, const float* x, float* y, float* normalizer, int64_t count) {
-  for_each_damping(window, response, count, [&](int64_t i, F32 w, Damping damping) TENON_LAMBDA {
+  for_each_damping(window, response, count, [&](int64_t i, F32 w, const Damping& damping) TENON_LAMBDA {
     store(y + i, load(x + i) * damping.factor);
     if (normalizer != nullptr) store(normalizer + i, w);
   });
@@ -96,7 +96,7 @@ void forward(const Window& window, Response response, const float* x, float* y, 
 // The zeros between rows must stay zeros, even where w is 0 or NaN.
 void split_gradient(const Window& window, Response response, const float* x, float* direct, float* shared,
                     int64_t count) {
-  for_each_damping(window, response, count, [&](int64_t i, F32 /*w*/, Damping damping) TENON_LAMBDA {
+  for_each_damping(window, response, count, [&](int64_t i, F32 /*w*/, const Damping& damping) TENON_LAMBDA {
     const F32 value = load(x + i);
     const F32 gradient = load(direct + i) * damping.factor;
     store(direct + i, gradient);

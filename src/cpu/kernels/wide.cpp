@@ -9,6 +9,8 @@ namespace {
 
 using F64 = double __attribute__((vector_size(sizeof(I32))));
 constexpr int width = lanes / 2;
+template <class V>
+constexpr int width_of = sizeof(V) == sizeof(F64) ? width : 1;
 // So many loads go into each step of a running total.
 constexpr int together = 4;
 constexpr double endless = __builtin_inf();
@@ -110,18 +112,17 @@ struct Folder {
 
   template <class V>
   TENON_INLINE static Total<V> get(Totals totals, int64_t i) {
-    double positions[sizeof(V) / sizeof(double)] = {};
-    for (unsigned lane = 0; searches && lane < sizeof(V) / sizeof(double); ++lane)
-      positions[lane] = totals.positions[i + lane];
+    double positions[width_of<V>] = {};
+    for (int lane = 0; searches && lane < width_of<V>; ++lane) positions[lane] = totals.positions[i + lane];
     return {read<V>(values(totals) + i), read<V>(positions)};
   }
 
   template <class V>
   TENON_INLINE static void put(Totals totals, int64_t i, Total<V> total) {
     write(values(totals) + i, total.value);
-    double positions[sizeof(V) / sizeof(double)];
+    double positions[width_of<V>];
     write(positions, total.position);
-    for (unsigned lane = 0; searches && lane < sizeof(V) / sizeof(double); ++lane) {
+    for (int lane = 0; searches && lane < width_of<V>; ++lane) {
       totals.positions[i + lane] = static_cast<int32_t>(positions[lane]);
     }
   }
