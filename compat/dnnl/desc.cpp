@@ -11,9 +11,11 @@ constexpr int64_t at_runtime = DNNL_RUNTIME_DIM_VAL;
 // Below the engine's limit of 2^60 bytes for elements of any size here.
 constexpr int64_t max_elements = int64_t{1} << 57;
 
+bool is_within_limit(int64_t elements) { return -max_elements < elements && elements < max_elements; }
+
 int64_t checked_product(int64_t a, int64_t b, const char* name) {
   int64_t product = 0;
-  require(!__builtin_mul_overflow(a, b, &product) && product < max_elements, name, "it spans 2^57 elements or more");
+  require(!__builtin_mul_overflow(a, b, &product) && is_within_limit(product), name, "it spans 2^57 elements or more");
   return product;
 }
 
@@ -103,7 +105,8 @@ int64_t offset_along(const Desc& desc, int axis, int64_t position) {
     offset += position % blocking.inner_blks[i] * stride;
     position /= blocking.inner_blks[i];
   }
-  return offset + position * blocking.strides[axis];
+  // An axis with one position may have any stride, and an empty part may start just past it.
+  return is_within_limit(blocking.strides[axis]) ? offset + position * blocking.strides[axis] : offset;
 }
 
 int64_t extent_in_bytes(const Desc& desc) {

@@ -81,8 +81,9 @@ class Features {
   View ordered(const ConstView& tensor, const char* name) const {
     require_real(tensor.type(), name);
     require_support(tensor.type() != Type::f64, name, "batch norm takes no doubles");
-    const View shaped = view_in_shape(tensor, layout_.shape(), name);
-    return is_spatial() ? shaped : permuted(shaped, order_);
+    const Layout shaped = layout_in_shape(tensor, layout_.shape(), name);
+    if (is_spatial()) return seen_as(tensor, {tensor.type(), vector_, {shaped.strides()[1]}});
+    return permuted(seen_as(tensor, shaped), order_);
   }
 
   const BatchNorm& norm_;

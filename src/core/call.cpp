@@ -56,16 +56,32 @@ struct Tensors {
   }
 };
 
-void check_output(const char* who, const Argument& output, const Tensors& tensors) {
-  const ConstView& view = *output.view;
-  require(!overlaps_itself(view), who, "the output ", output.name, " overlaps itself: it is ", view.shape(),
-          " with strides ", Listed{view.strides()});
-  tensors.for_each([&](const Argument& other) {
-    const bool in_place = other.role == Argument::input_in_place;
-    if (&other == &output || (in_place && coincide(view, *other.view))) return;
-    require(!overlap(view, *other.view), who, "the output ", output.name, " overlaps ", other.name,
-            in_place ? "; in place they must have the same address, shape, strides and element size" : "");
+void check_apart(const char* who, const Argument& output, const Argument& other) {
+  const bool in_place = other.role == Argument::input_in_place;
+  if (&other == &output || (in_place && coincide(*output.view, *other.view))) return;
+  require(!overlap(*output.view, *other.view), who, "the output ", output.name, " overlaps ", other.name,
+          in_place ? "; in place they must have the same address, shape, strides and element size" : "");
+}
+
+// Most pairs lie far apart, which their addresses tell. Those of the first few tensors are worked out only once.
+void check_outputs(const char* who, const Tensors& tensors) {
+  constexpr int kept = 16;
+  ByteSpan addresses[kept];
+  int count = 0;
+  tensors.for_each([&](const Argument& tensor) {
+    if (count < kept) addresses[count++] = addresses_of(*tensor.view);
   });
+  for (const Argument& output : tensors.arguments) {
+    if (output.view == nullptr || output.role != Argument::output) continue;
+    const ConstView& view = *output.view;
+    require(!overlaps_itself(view), who, "the output ", output.name, " overlaps itself: it is ", view.shape(),
+            " with strides ", Listed{view.strides()});
+    const ByteSpan own = addresses_of(view);
+    int place = 0;
+    tensors.for_each([&](const Argument& other) {
+      if (place == kept || own.meets(addresses[place++])) check_apart(who, output, other);
+    });
+  }
 }
 
 std::string describe(const char* name, const Tensors& tensors) {
@@ -148,9 +164,7 @@ Call::Call(const char* name, const Context& context, std::span<const Argument> a
   require(context.max_threads >= 0, name, "max_threads is ", context.max_threads, "; it must not be negative");
   const Tensors tensors = {arguments, epilogue};
   tensors.for_each([&](const Argument& argument) { check_pointer(name, argument); });
-  for (const Argument& argument : arguments) {
-    if (argument.view != nullptr && argument.role == Argument::output) check_output(name, argument, tensors);
-  }
+  check_outputs(name, tensors);
   for (const Argument& argument : arguments) {
     if (argument.view != nullptr && argument.role == Argument::output && on_cpu()) prepare_output(*argument.view);
   }

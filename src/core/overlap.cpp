@@ -60,13 +60,6 @@ class Sums {
   int64_t largest_ = 0;
 };
 
-/// The addresses of a view's lowest and highest bytes.
-ByteSpan addresses_of(const ConstView& view) {
-  const auto start = reinterpret_cast<std::intptr_t>(view.data());
-  const ByteSpan span = span_of(view);
-  return {start + span.first, start + span.last};
-}
-
 }  // namespace
 
 ByteSpan span_of(const Layout& layout) {
@@ -78,6 +71,13 @@ ByteSpan span_of(const Layout& layout) {
     span.last += max(reach, 0);
   }
   return span;
+}
+
+ByteSpan addresses_of(const ConstView& view) {
+  if (view.count() == 0) return {INT64_MAX, INT64_MIN};
+  const auto start = reinterpret_cast<std::intptr_t>(view.data());
+  const ByteSpan span = span_of(view);
+  return {start + span.first, start + span.last};
 }
 
 bool detail::overlaps_itself(const Layout& layout) {
@@ -111,10 +111,9 @@ bool detail::overlaps_itself(const Layout& layout) {
 }
 
 bool overlap(const ConstView& a, const ConstView& b) {
-  if (a.count() == 0 || b.count() == 0) return false;
   const ByteSpan in_a = addresses_of(a);
   const ByteSpan in_b = addresses_of(b);
-  if (in_a.last < in_b.first || in_b.last < in_a.first) return false;
+  if (!in_a.meets(in_b)) return false;
 
   // Walking up from a's first byte and down from b's last, the two walks must meet.
   Sums sums;

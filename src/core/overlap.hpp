@@ -8,8 +8,12 @@ namespace tenon {
 struct ByteSpan {
   std::int64_t first;
   std::int64_t last;
+
+  bool meets(const ByteSpan& other) const { return first <= other.last && other.first <= last; }
 };
 ByteSpan span_of(const Layout& layout);
+/// The same as addresses. Those of an empty view meet no others.
+ByteSpan addresses_of(const ConstView& view);
 
 // Both answers are exact, so interleaved views such as x[:, ::2] and x[:, 1::2] are told apart. The question is hard in
 // general, though: strides so tangled that a bounded search cannot settle it count as overlapping.

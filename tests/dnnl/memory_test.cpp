@@ -56,6 +56,18 @@ TEST(Reorder, WritesOnlyItsPartOfAParent) {
                  [&](const Dims& i) { EXPECT_EQ(result[i], i[0] == 1 && i[1] >= 8 && i[2] >= 2 ? 7 : 1); });
 }
 
+TEST(MemoryDesc, AnEmptyPartIgnoresAStrideThatIsNeverTaken) {
+  Desc whole = describe({2, 1}, Tag::ab);
+  whole.data.format_desc.blocking.strides[1] = INT64_MAX;
+  EXPECT_EQ(whole.submemory_desc({1, 0}, {1, 1}).data.offset0, 1);
+}
+
+TEST(MemoryDesc, AnEmptyTensorsNegativeStridesKeepToTheLimit) {
+  Desc empty = describe({0, 2, 2}, Tag::abc);
+  std::fill_n(empty.data.format_desc.blocking.strides, 3, -INT64_MAX);
+  EXPECT_TRUE(fails([&] { empty.submemory_desc({0, 1, 1}, {0, 1, 1}); }, dnnl_invalid_arguments, "2^57 elements"));
+}
+
 TEST(Reorder, RefusesBlockedTensorsWhosePiecesOverlap) {
   std::vector<float> shared(256, 1);
   const dnnl::memory src(describe({1, 20, 2, 2}, Tag::nchw), cpu_engine(), shared.data());
