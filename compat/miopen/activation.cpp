@@ -135,6 +135,11 @@ void activate_backward(const miopenActivationDescriptor& function, const ConstVi
   multiply_by_slope(tanh_slope(parameters, y.has_value()), y.value_or(x), dy, dx, context);
 }
 
+bool output_tells_slope(const miopenActivationDescriptor& function) {
+  if (function.mode == miopenActivationLEAKYRELU || function.mode == miopenActivationELU) return function.alpha >= 0;
+  return function.mode != miopenActivationABS;
+}
+
 void activate_backward_from_output(const miopenActivationDescriptor& function, const ConstView& y, const ConstView& dy,
                                    const View& dx, const Context& context) {
   if (function.mode == miopenActivationSOFTRELU)

@@ -31,7 +31,10 @@ void activate(const miopenActivationDescriptor& function, const ConstView& x, co
 void activate_backward(const miopenActivationDescriptor& function, const ConstView& x,
                        const std::optional<ConstView>& y, const ConstView& dy, const View& dx, const Context& context);
 
-/// The gradient where x is gone. It refuses what y does not tell: ABS, and LEAKYRELU and ELU with a negative alpha.
+/// False for ABS, and for LEAKYRELU and ELU with a negative alpha.
+bool output_tells_slope(const miopenActivationDescriptor& function);
+
+/// The gradient where x is gone, for a function whose output tells its slope.
 void activate_backward_from_output(const miopenActivationDescriptor& function, const ConstView& y, const ConstView& dy,
                                    const View& dx, const Context& context);
 

@@ -77,6 +77,9 @@ class Stages {
       const bool follows_norm = op.place > 0 && plan_.operators[op.place - 1].kind == Kind::norm_backward;
       require((follows_norm ? arguments_[op.place - 1].bias : arguments_[op.place].saved) != nullptr,
               follows_norm ? "bnBias" : "y", "it is null, but the activation's gradient needs it");
+      const miopenActivationDescriptor function = activation_at(op.place);
+      require(follows_norm || output_tells_slope(function), "activAlpha", "it is ", function.alpha, " for operator ",
+              op.place, ", so y does not tell the slope");
     }
   }
 
@@ -217,7 +220,7 @@ void miopenFusionPlanDescriptor::compile() {
   for (std::size_t first = 0; first < operators.size(); first = stage_end(*this, first)) {
     const FusedOperator& op = operators[first];
     require_else(miopenStatusUnsupportedOp,
-                 op.kind != Kind::activation_backward || op.activation_mode != miopenActivationABS, "fusePlanDesc",
+                 op.kind != Kind::activation_backward || output_tells_slope({op.activation_mode}), "fusePlanDesc",
                  "operator ", first, " has only the output of ABS, which does not tell its slope");
   }
   compiled = true;

@@ -162,6 +162,7 @@ miopenStatus_t miopenGetitemBackward(miopenHandle_t handle, void* /*workspace*/,
     const View source = required(handle, "handle").view(dyDesc, dy, "dy");
     const View table = handle->view(dxDesc, dx, "dx");
     detail::require_support(source.type() == table.type(), "dy", "it is ", source.type(), " but dx is ", table.type());
+    require_real(table.type(), "dx");
     require(dimCount == indexCount, "dimCount", "it is ", dimCount, " but indexCount is ", indexCount);
     require(indexCount == 0 || dims != nullptr, "dims", "it is null");
     require(indexCount == 0 || indexs != nullptr, "indexs", "it is null");

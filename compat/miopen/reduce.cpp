@@ -79,9 +79,10 @@ class Reductions {
     }
     const View places = view_in_shape(indices, shape, "indices");
     shape.push_back(x_.count() / indices.count());
-    (options.kind == Reduction::minimum ? arg_min : arg_max)(
-        staging_.input(permuted(x_, order), shape), places,
-        {staging_.context(), -1, options.magnitudes, options.nan_as});
+    // A NaN that is passed over must lose even to a magnitude of 0.
+    const std::optional<float> nan_as = options.magnitudes && options.nan_as ? -1 : options.nan_as;
+    (options.kind == Reduction::minimum ? arg_min : arg_max)(staging_.input(permuted(x_, order), shape), places,
+                                                             {staging_.context(), -1, options.magnitudes, nan_as});
   }
 
  private:

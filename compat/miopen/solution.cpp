@@ -107,6 +107,16 @@ void check_saved(const ProblemPart& part, const Layout& gradient) {
                " must have the strides of the gradient");
 }
 
+/// A run names buffers by id, so a second operator of a kind could have none of its own.
+void check_kinds_differ(std::span<const ProblemPart> parts) {
+  for (const ProblemPart& part : parts) {
+    const bool takes_no_buffer = part.kind == ProblemPart::activation && !goes_back(part);
+    require_else(miopenStatusUnsupportedOp,
+                 takes_no_buffer || std::ranges::count(parts, part.kind, &ProblemPart::kind) == 1, "problem",
+                 "two of its operators would take their buffers by the same ids; use a fusion plan");
+  }
+}
+
 FusedArguments arguments_of(const ProblemPart& part, FusedOperator::Kind kind, Records records) {
   FusedArguments given = {kind, part.function};
   if (kind == FusedOperator::convolution) given.weights = buffer_of(records, miopenTensorConvolutionW);
@@ -189,6 +199,7 @@ miopenSolution::miopenSolution(miopenProblem problem, std::optional<std::uint64_
 
 // The output lies as the last part that describes its own says, and otherwise in the order of the input.
 void miopenSolution::plan_chain() {
+  check_kinds_differ(problem_.parts);
   const ProblemPart& first = problem_.parts[0];
   miopenFusionPlanDescriptor& plan = plan_.emplace(miopenFusionPlanDescriptor{tensor_of(first, ends_of(first).input)});
   for (const ProblemPart& part : problem_.parts) {

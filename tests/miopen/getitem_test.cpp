@@ -262,6 +262,8 @@ TEST(MiopenGetitem, RefusesBadCallsAndWritesNothing) {
   EXPECT_TRUE(failed(run({dy, two, View(zero, Layout(Type::i32, {2}))}, {{0, 1}}), "all i32 or all i64"));
   EXPECT_TRUE(failed(run({View(nullptr, dy), two}), "dy: it is null"));
   EXPECT_TRUE(failed(run({dy, View(nullptr, two)}), "an index: it is null"));
+  const View integers(zero, Layout(Type::i32, {2}));
+  EXPECT_TRUE(failed(call({View(ones.data(), integers), two}, integers, nullptr, {}), "a floating-point type"));
   EXPECT_TRUE(failed(run({View(ones.data(), Layout(Type::f16, {2, 3})), two}), "f16 but dx is f32",
                      miopenStatusNotImplemented));
   EXPECT_EQ(dx.read().values, Array({4, 3}, 0.0).values);

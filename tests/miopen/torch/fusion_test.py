@@ -189,6 +189,18 @@ def test_the_gradient_of_an_activation_alone_comes_from_its_output(name):
     assert_close(dx, *torch.autograd.grad(y, leaf, dy.double()))
 
 
+@pytest.mark.parametrize("name", ["LEAKYRELU", "ELU"])
+def test_a_slope_that_the_output_hides_is_refused_before_any_stage_runs(name):
+    (norm,), x, y, _ = chain("train")
+    plan, arguments = miopen.CreateFusionPlan(OUT, 0, x), miopen.CreateOperatorArgs(OUT)
+    norm.join(plan, arguments)
+    op = miopen.CreateOpActivationBackward(plan, OUT, mode_of(name))
+    miopen.SetOpArgsActivBackward(arguments, op, 1.0, 0.0, x, None, -0.5, 0.0, 0.0)
+    miopen.CompileFusionPlan(HANDLE, plan)
+    with refused("does not tell the slope", y, *norm.tensors.values()):
+        miopen.ExecuteFusionPlan(HANDLE, plan, *pairs(x, y), arguments)
+
+
 @each_float
 @pytest.mark.parametrize(("alpha1", "alpha2"), [(None, None), (0.5, 2.0), (1.0, 0.0)])
 @pytest.mark.parametrize("in_place", [False, True])
@@ -250,24 +262,35 @@ def run(solution, tensors, with_descriptors=False):
     miopen.RunSolution(HANDLE, solution, len(records), (Record * len(records))(*records), None, 0)
 
 
-@each_float
-@pytest.mark.parametrize("layout", ["first", "last"])
-@pytest.mark.parametrize(
-    "names", ["conv bias RELU", "conv bias infer LEAKYRELU", "infer ELU", "train TANH", "bias", "ABS"]
-)
-def test_fused_problems(dtype, layout, names):
-    layers, x, y, expected = chain(names, dtype, layout)
+def fused(layers, x):
     problem = described(layers[0].problem(), {f"{layers[0].kind}X": x})
     for layer in layers[1:]:
         miopen.FuseProblems(problem, layer.problem())
+    return problem
+
+
+@each_float
+@pytest.mark.parametrize("layout", ["first", "last"])
+@pytest.mark.parametrize(
+    "names", ["conv bias RELU", "conv bias infer LEAKYRELU", "infer ELU", "train TANH", "bias", "ABS", "ELU bias TANH"]
+)
+def test_fused_problems(dtype, layout, names):
+    layers, x, y, expected = chain(names, dtype, layout)
     tensors = {f"{layers[0].kind}X": x, f"{layers[-1].kind}Y": y}
     tensors |= {name: tensor for layer in layers for name, tensor in layer.tensors.items()}
     scalars = {"BatchnormEpsilon": EPSILON, "BatchnormExpAvgFactor": 0.25}
     run(
-        solutions(problem)[0],
+        solutions(fused(layers, x))[0],
         tensors | {name: torch.tensor(value, dtype=torch.float64) for name, value in scalars.items()},
     )
     assert_results(layers, y, expected)
+
+
+@pytest.mark.parametrize("names", ["conv RELU conv", "bias bias", "train infer"])
+def test_a_problem_whose_operators_would_share_ids_is_refused(names):
+    layers, x, _, _ = chain(names)
+    with refused("by the same ids", status="UnsupportedOp"):
+        solutions(fused(layers, x))
 
 
 @pytest.mark.parametrize("options", [{"padding": 1}, {"stride": 2, "output_padding": 1}])

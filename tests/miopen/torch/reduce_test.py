@@ -60,6 +60,14 @@ def test_a_nan_wins_only_if_it_propagates(dtype, name, value, place):
     assert c.isnan()
 
 
+@each_real
+@pytest.mark.parametrize("length", [3, 200])
+def test_a_nan_that_does_not_propagate_loses_to_a_magnitude_of_zero(dtype, length):
+    a, c = torch.zeros(length, dtype=dtype), torch.ones(1, dtype=dtype)
+    a[0] = torch.nan
+    assert (reduce(reduction("AMAX"), a, c), c.item()) == ([1], 0)
+
+
 def test_integers_are_exact():
     a, c = torch.tensor([2**24, 2**24 + 1, 2], dtype=torch.int32), torch.zeros(1, dtype=torch.int32)
     assert (reduce(reduction("MAX"), a, c), c.item()) == ([1], 2**24 + 1)
