@@ -46,7 +46,8 @@ FORMS = [
     "op glu|rope|kth_value|soft_margin|multi_margin|ctc|dropout|group_norm|rms_norm|concat|adamw|amsgrad|sum|nansum|"
     "amax|argmax fwd|bwd f32|bf16|f16|f64 DIMS [NUMBER]",
     "miopen activation|softmax|op_tensor|convolution|pooling|lrn|batch_norm|batch_norm_backward|layer_norm|reduce|glu|"
-    "rope|kth_value|adam|ctc|rnn|fusion_plan|solution",
+    "rope|kth_value|adam|ctc|rnn|fusion_plan|solution|rnn_shared_descriptor|rnn_own_descriptors|"
+    "pooling_u16|pooling_u32|pooling_u64|pooling_u16_backward|pooling_u32_backward|pooling_u64_backward",
     "infer|train|int8|sizes MODEL dense|channels_last|mkldnn BATCH [auto]",
     "pytorch infer|frozen|train resnet18|minilm|distilgpt2|prelu|shared_prelu INPUT_DIMS [channels_last]",
 ]

@@ -1,4 +1,4 @@
-// usage: miopen_calls NAME ROUNDS SECONDS    Prints the seconds of a tiny native call, and of the same through MIOpen.
+// usage: miopen_calls NAME ROUNDS SECONDS    Prints the seconds of a native call, and of the same through MIOpen.
 
 #include <miopen/miopen.h>
 
@@ -56,6 +56,8 @@ struct Contests {
     add_norms();
     add_convolutions();
     add_sequences();
+    for (const auto type : {miopenIndexUint16, miopenIndexUint32, miopenIndexUint64}) add_image_pooling(type);
+    add_long_sequences();
   }
 
   void add_streaming() {
@@ -178,7 +180,7 @@ struct Contests {
 
   void add_sequences() {
     static const int labels[] = {1, 2}, counts[] = {1, 1}, lengths[] = {4, 4};
-    const Both scores({4, 2, 4}), results({4, 2, 4}), step({2, 4}), state({1, 2, 4}), w({10, 16});
+    const Both scores({4, 2, 4}), results({4, 2, 4});
     auto* const ctc = created(miopenCreateCTCLossDescriptor);
     all["ctc"] = {[=, loss = y.as({2})] {
                     ctc_loss(scores, ConstView(labels, {2}), ConstView(counts, {2}), ConstView(lengths, {2}), loss,
@@ -188,21 +190,59 @@ struct Contests {
                     return miopenCTCLoss(handle, scores.desc, scores.raw, labels, counts, lengths, y.raw, results.desc,
                                          results.raw, MIOPEN_CTC_LOSS_ALGO_DETERMINISTIC, ctc, nullptr, 0);
                   }};
+    all["rnn"] = lstm_over(std::vector(4, Both({2, 4}).desc));
+  }
 
+  Contest lstm_over(const std::vector<miopenTensorDescriptor_t>& steps) {
+    const auto length = static_cast<int>(steps.size());
+    const Both input({length, 2, 4}), output(input.shape()), state({1, 2, 4}), w({10, 16});
     auto* const lstm = created(miopenCreateRNNDescriptor);
     check(miopenSetRNNDescriptor(lstm, 4, 1, miopenRNNlinear, miopenRNNunidirection, miopenLSTM, miopenRNNwithBias,
                                  miopenRNNdefault, miopenFloat));
-    const std::vector steps(4, step.desc);
     const RnnWeights weights[] = {{w.as({4, 4, 4}), w.as({4, 4, 4}), w.as({4, 4}), w.as({4, 4})}};
     const Dims states = {1, 1, 2, 4};
     const RnnOptions options = {
         .initial_h = x.as(states), .initial_c = x.as(states), .final_h = u.as(states), .final_c = v.as(states)};
-    all["rnn"] = {[=] { rnn({Rnn::lstm}, scores, weights, results, options); },
-                  [=, this] {
-                    return miopenRNNForwardInference(handle, lstm, 4, steps.data(), scores.raw, state.desc, x.raw,
-                                                     state.desc, x.raw, w.desc, w.raw, steps.data(), results.raw,
-                                                     state.desc, u.raw, state.desc, v.raw, nullptr, 0);
-                  }};
+    return {[=] { rnn({Rnn::lstm}, input, weights, output, options); },
+            [=, this] {
+              return miopenRNNForwardInference(handle, lstm, length, steps.data(), input.raw, state.desc, x.raw,
+                                               state.desc, x.raw, w.desc, w.raw, steps.data(), output.raw, state.desc,
+                                               u.raw, state.desc, v.raw, nullptr, 0);
+            }};
+  }
+
+  // The native call numbers the window, in the nearer of its two index types.
+  void add_image_pooling(miopenIndexType_t type) {
+    const Both image({1, 32, 56, 56}), gradient(image.shape()), pooled({1, 32, 28, 28});
+    const Both places(pooled.shape(), miopenInt64), taps(pooled.shape());
+    const View indices(taps.raw, Layout(type == miopenIndexUint16 ? Type::u8 : Type::i32, pooled.shape()));
+    auto* const pooling = created(miopenCreatePoolingDescriptor);
+    check(miopenSet2dPoolingDescriptor(pooling, miopenPoolingMax, 2, 2, 0, 0, 2, 2));
+    check(miopenSetPoolingIndexType(pooling, type));
+    check(miopenSetPoolingWorkSpaceIndexMode(pooling, miopenPoolingWorkspaceIndexImage));
+    const PoolWindow window = {{2, 2}};
+    const std::string name = "pooling_u" + std::to_string(8 << type);
+    all[name] = {[=] { max_pool(image, window, pooled, indices); },
+                 [=, this] {
+                   return miopenPoolingForward(handle, pooling, &one, image.desc, image.raw, &zero, pooled.desc,
+                                               pooled.raw, true, places.raw, pooled.count() << type);
+                 }};
+    all[name].native();
+    check(all[name].adapted());
+    all[name + "_backward"] = {[=] { max_pool_backward(pooled, indices, window, gradient); },
+                               [=, this] {
+                                 return miopenPoolingBackward(handle, pooling, &one, pooled.desc, pooled.raw,
+                                                              pooled.desc, pooled.raw, image.desc, image.raw, &zero,
+                                                              image.desc, gradient.raw, places.raw);
+                               }};
+  }
+
+  void add_long_sequences() {
+    constexpr int length = 512;
+    std::vector<miopenTensorDescriptor_t> own(length);
+    for (miopenTensorDescriptor_t& step : own) step = Both({2, 4}).desc;
+    all["rnn_shared_descriptor"] = lstm_over(std::vector(length, own[0]));
+    all["rnn_own_descriptors"] = lstm_over(own);
   }
 
   miopenHandle_t handle = created(miopenCreate);

@@ -1,9 +1,8 @@
 #include "miopen/api/pooling.h"
 
 #include "alike.hpp"
+#include "blend.hpp"
 #include "lists.hpp"
-#include "staging.hpp"
-#include "tenon/copy.hpp"
 #include "tenon/detail/pool.hpp"
 
 /// Of each list, the first `axes` values count.
@@ -64,61 +63,24 @@ Dims pooled_shape(miopenPoolingDescriptor_t descriptor, miopenTensorDescriptor_t
 
 std::int64_t index_bytes(const miopenPoolingDescriptor& pooling) { return std::int64_t{1} << pooling.index_type; }
 
-/// The indices of max pooling in a workspace, and the engine's, which number the taps.
-class Indices {
- public:
-  Indices(const miopenHandle& handle, const miopenPoolingDescriptor& pooling, const Layout& x, const PoolWindow& window,
-          const Layout& y, void* workspace, const Context& context)
-      : x_(x),
-        window_(window),
-        of_image_(pooling.index_mode == miopenPoolingWorkspaceIndexImage),
-        staging_(handle.device, context),
-        stored_(handle.view({stored_types[pooling.index_type], y.shape()}, workspace, "workSpace")),
-        taps_(stored_) {
-    detail::check_pool("pooling", x, window, y);
-    const std::int64_t places =
-        of_image_ ? x.count() / x.shape()[0] / x.shape()[1] : Layout(Type::u8, window.size).count();
-    const std::int64_t most = pooling.index_type < miopenIndexUint32 ? (1 << 8 * index_bytes(pooling)) - 1 : INT32_MAX;
-    require(places < most, "poolDesc", "its indices can count fewer than ", most, " places, but the ",
-            of_image_ ? "image" : "window", " has ", places);
-    if (stored_.type() != Type::i32 && (stored_.type() != Type::u8 || of_image_))
-      taps_ = staging_.temporary({Type::i32, y.shape()});
-  }
+PoolNumbering numbering_of(const miopenPoolingDescriptor& pooling) {
+  return pooling.index_mode == miopenPoolingWorkspaceIndexImage ? PoolNumbering::image : PoolNumbering::window;
+}
 
-  const View& taps() const { return taps_; }
-
-  void store() const {
-    if (of_image_) detail::renumber_pool_indices(x_.shape(), window_, PoolNumbering::image, taps_, staging_.context());
-    if (taps_.data() != stored_.data()) copy(stored_part(), stored_, {staging_.context()});
-  }
-
-  void load() {
-    const Context& context = staging_.context();
-    if (of_image_ && taps_.data() == stored_.data()) taps_ = staging_.temporary(taps_);
-    if (stored_.type() == Type::f16) fill(taps_, 0, {context});
-    if (taps_.data() != stored_.data()) copy(stored_, stored_part(), {context});
-    if (of_image_) detail::renumber_pool_indices(x_.shape(), window_, PoolNumbering::window, taps_, context);
-  }
-
- private:
-  // By `miopenIndexType_t`. The engine has no 16-bit integer, but copies the bits of f16 unchanged.
-  static constexpr Type stored_types[] = {Type::u8, Type::f16, Type::i32, Type::i64};
-
-  /// The taps, or for 16 bits their low halves.
-  View stored_part() const {
-    if (stored_.type() != Type::f16) return taps_;
-    Dims strides = taps_.strides();
-    for (std::int64_t& stride : strides) stride *= 2;
-    return seen_as(taps_, {Type::f16, taps_.shape(), strides});
-  }
-
-  const Layout& x_;
-  const PoolWindow& window_;
-  bool of_image_;
-  Staging staging_;
-  View stored_;
-  View taps_;
-};
+/// The indices of max pooling in a workspace.
+View indices_in(const miopenHandle& handle, const miopenPoolingDescriptor& pooling, const Layout& x,
+                const PoolWindow& window, const Layout& y, void* workspace) {
+  constexpr Type types[] = {Type::u8, Type::f16, Type::i32, Type::i64};  // The engine has no 16-bit integer.
+  const View indices = handle.view({types[pooling.index_type], y.shape()}, workspace, "workSpace");
+  detail::check_pool("pooling", x, window, y);
+  const bool of_image = numbering_of(pooling) == PoolNumbering::image;
+  const std::int64_t places =
+      of_image ? x.count() / x.shape()[0] / x.shape()[1] : Layout(Type::u8, window.size).count();
+  const std::int64_t most = pooling.index_type < miopenIndexUint32 ? (1 << 8 * index_bytes(pooling)) - 1 : INT32_MAX;
+  require(places < most, "poolDesc", "its indices can count fewer than ", most, " places, but the ",
+          of_image ? "image" : "window", " has ", places);
+  return indices;
+}
 
 }  // namespace
 }  // namespace tenon::miopen
@@ -251,10 +213,9 @@ miopenStatus_t miopenPoolingForward(miopenHandle_t handle, miopenPoolingDescript
         return average_pool(input, window, output, {context, pooling.mode == miopenPoolingAverageInclusive});
       }
       if (!do_backward) return max_pool(input, window, output, {}, {context});
-      const Indices indices(*handle, pooling, input, window, output, workSpace, context);
+      const View indices = indices_in(*handle, pooling, input, window, output, workSpace);
       require_room(workSpaceSize, output.count() * index_bytes(pooling), "workSpaceSize");
-      max_pool(input, window, output, indices.taps(), {context});
-      indices.store();
+      detail::numbered_max_pool(input, window, output, indices, numbering_of(pooling), context);
     });
   });
 }
@@ -278,10 +239,8 @@ miopenStatus_t miopenPoolingBackward(miopenHandle_t handle, miopenPoolingDescrip
         return average_pool_backward(diff_output, window, diff_input,
                                      {context, pooling.mode == miopenPoolingAverageInclusive});
       }
-      handle->require_cpu("pooling");
-      Indices indices(*handle, pooling, diff_input, window, diff_output, workSpace, context);
-      indices.load();
-      max_pool_backward(diff_output, indices.taps(), window, diff_input, {context});
+      const View indices = indices_in(*handle, pooling, diff_input, window, diff_output, workSpace);
+      detail::numbered_max_pool_backward(diff_output, indices, numbering_of(pooling), window, diff_input, context);
     });
   });
 }

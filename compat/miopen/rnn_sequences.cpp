@@ -9,6 +9,18 @@ namespace tenon::miopen {
 
 using std::int64_t;
 
+namespace {
+
+/// Whether `step` is plainly a packed [batch, width] of `type`. Making a layout of each step would take far longer.
+bool is_plain_step(const miopenTensorDescriptor* step, miopenDataType_t type, int64_t width) {
+  if (step == nullptr || step->type != type || step->lengths.size() < 2 || step->lengths.size() > max_rank)
+    return false;
+  return step->lengths[1] == width && step->strides[0] == width && step->strides[1] == 1 &&
+         step->count == step->lengths[0] * width;
+}
+
+}  // namespace
+
 const Sequences& sequences_of(miopenSeqTensorDescriptor_t descriptor, const char* name) {
   require(descriptor != nullptr, name, "its descriptor is null");
   require(descriptor->steps > 0, name, "its descriptor has not been set");
@@ -36,8 +48,11 @@ Sequences sequences_of(const miopenRNNDescriptor& network, int steps, const miop
                          width, std::vector<std::int32_t>(batch, steps)};
   int64_t running = batch;
   for (int step = 1; step < steps; ++step) {
-    if (descriptors[step] != nullptr && *descriptors[step] == *descriptors[step - 1]) continue;
-    const auto [rows, columns] = step_shape(descriptors[step], network.type, name);
+    auto* const given = descriptors[step];
+    if (given == descriptors[step - 1]) continue;
+    const auto [rows, columns] = is_plain_step(given, network.type, width) ? std::array{given->lengths[0], width}
+                                                                           : step_shape(given, network.type, name);
+    if (rows == running && columns == width) continue;
     require(rows <= running && columns == width, name, "step ", step, " is ", Dims{rows, columns},
             " but the one before is ", Dims{running, width}, "; the batch must not grow, and the width must stay");
     std::fill(sequences.lengths.begin() + rows, sequences.lengths.begin() + running, step);

@@ -19,7 +19,6 @@ struct MarginLossKernels;
 struct MatrixKernels;
 struct PairKernels;
 struct PixelSumKernels;
-struct PoolIndexKernels;
 struct PreluKernels;
 struct ReduceKernels;
 struct RnnKernels;
@@ -50,7 +49,6 @@ struct Kernels {
   const MatrixKernels& matrix;
   const PairKernels& pairs;
   const PixelSumKernels& pixel_sums;
-  const PoolIndexKernels& pool_index;
   const PreluKernels& prelu;
   const ReduceKernels& reduce;
   const RnnKernels& rnn;

@@ -22,8 +22,8 @@ Taps* no_taps(int64_t positions, Scratch& scratch) {
   return taps;
 }
 
-/// `number_step` is the number of taps in the window's later axes.
-AxisTaps pooling_taps(const Slide& slide, int64_t number_step, bool count_padding, Scratch& scratch) {
+/// Taps are numbered through the window or the image, whose later axes have `inner` places.
+AxisTaps pooling_taps(const Slide& slide, bool numbers_image, int64_t inner, bool count_padding, Scratch& scratch) {
   Taps* taps = no_taps(slide.outputs, scratch);
   for (int64_t output = 0; output < slide.outputs; ++output) {
     const int64_t start = output * slide.stride - slide.padding;
@@ -35,11 +35,12 @@ AxisTaps pooling_taps(const Slide& slide, int64_t number_step, bool count_paddin
     const int64_t skipped = taps_before(0);
     const int64_t count = taps_before(slide.inputs) - skipped;
     if (count == 0) continue;
-    taps[output] = {static_cast<int32_t>(start + skipped * slide.dilation), static_cast<int32_t>(count),
-                    static_cast<int32_t>(skipped * number_step), static_cast<float>(count_padding ? slide.size : count),
-                    &unit_weight};
+    const int64_t first = start + skipped * slide.dilation;
+    taps[output] = {static_cast<int32_t>(first), static_cast<int32_t>(count),
+                    static_cast<int32_t>((numbers_image ? first : skipped) * inner),
+                    static_cast<float>(count_padding ? slide.size : count), &unit_weight};
   }
-  return {taps, slide.dilation, number_step, 0};
+  return {taps, slide.dilation, numbers_image ? slide.dilation * inner : inner, 0};
 }
 
 /// For each input, the first of the outputs that read it, and how many do.
@@ -57,7 +58,7 @@ Taps* readers_of(const AxisTaps& forward, int64_t inputs, int64_t outputs, Scrat
   return readers;
 }
 
-AxisTaps pooling_gradient_taps(const AxisTaps& forward, const Slide& slide, Scratch& scratch) {
+AxisTaps pooling_gradient_taps(const AxisTaps& forward, const Slide& slide, bool numbers_image, Scratch& scratch) {
   auto* shares = scratch.take<float>(slide.outputs);
   for (int64_t output = 0; output < slide.outputs; ++output) shares[output] = 1 / forward.of[output].divisor;
   Taps* readers = readers_of(forward, slide.inputs, slide.outputs, scratch);
@@ -65,7 +66,7 @@ AxisTaps pooling_gradient_taps(const AxisTaps& forward, const Slide& slide, Scra
   // output * stride + tap * dilation is the same for all readers of an input.
   const int64_t common = std::gcd(slide.stride, slide.dilation);
   const int64_t step = slide.dilation / common;
-  return {readers, step, -(slide.stride / common) * forward.number_step, step};
+  return {readers, step, numbers_image ? 0 : -(slide.stride / common) * forward.number_step, step};
 }
 
 AxisTaps resampling_taps(int64_t inputs, int64_t outputs, Interpolation interpolation, Scratch& scratch) {
@@ -114,10 +115,13 @@ void pool(const WindowProblem& problem, const Slides& slides, Direction directio
   if (settles_without_taps(problem, direction)) return;
   Scratch scratch;
   AxisTaps axes[spatial_axes];
-  int64_t number_step = 1;
-  for (int axis = spatial_axes - 1; axis >= 0; number_step *= slides[axis--].size) {
-    axes[axis] = pooling_taps(slides[axis], number_step, count_padding, scratch);
-    if (direction == Direction::backward) axes[axis] = pooling_gradient_taps(axes[axis], slides[axis], scratch);
+  const bool numbers_image = problem.numbering == detail::PoolNumbering::image;
+  int64_t inner = 1;
+  for (int axis = spatial_axes - 1; axis >= 0; --axis) {
+    const Slide& slide = slides[axis];
+    axes[axis] = pooling_taps(slide, numbers_image, inner, count_padding, scratch);
+    if (direction == Direction::backward) axes[axis] = pooling_gradient_taps(axes[axis], slide, numbers_image, scratch);
+    inner *= numbers_image ? slide.inputs : slide.size;
   }
   reduce_windows(problem, axes);
 }

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "cpu/kernels/window.hpp"
+#include "tenon/detail/pool.hpp"
 #include "tenon/resample.hpp"
 
 namespace tenon::cpu {
@@ -16,6 +17,7 @@ struct WindowProblem {
   const ConstView* indices;  ///< Written by `WindowFold::argmax`, read by `WindowFold::route`, and otherwise null.
   std::span<const Step> epilogue;
   const Context& context;
+  detail::PoolNumbering numbering = detail::PoolNumbering::window;
 };
 
 /// A pooling window along one axis. The default suits an axis that the tensor lacks.

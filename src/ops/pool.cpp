@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/call.hpp"
-#include "cpu/pool_index.hpp"
 #include "cpu/reduce.hpp"
 #include "cpu/window.hpp"
 #include "ops/image.hpp"
@@ -91,12 +90,24 @@ Type detail::pool_index_type(const PoolWindow& window) {
   return taps <= UINT8_MAX + 1 ? Type::u8 : Type::i32;
 }
 
-void detail::renumber_pool_indices(const Dims& x, const PoolWindow& window, PoolNumbering wanted, View indices,
-                                   const Context& context) {
-  constexpr const char* who = "renumber_pool_indices";
-  const Call call(who, context, {{"indices", indices, Argument::output}});
+void detail::numbered_max_pool(ConstView x, const PoolWindow& window, View y, View indices, PoolNumbering numbering,
+                               const Context& context) {
+  constexpr const char* who = "max_pool";
+  const cpu::Slides slides = checked(who, image_names, x, window, y);
+  const Call call(who, context,
+                  {{"x", x, Argument::input}, {"y", y, Argument::output}, {"indices", indices, Argument::output}});
   call.require_cpu("pooling");
-  cpu::renumber_pool_indices(slides_of(who, "x", x, window), wanted == PoolNumbering::image, indices, context);
+  cpu::pool({WindowFold::argmax, x, y, &indices, {}, context, numbering}, slides, cpu::Direction::forward);
+}
+
+void detail::numbered_max_pool_backward(ConstView dy, ConstView indices, PoolNumbering numbering,
+                                        const PoolWindow& window, View dx, const Context& context) {
+  constexpr const char* who = "max_pool_backward";
+  const cpu::Slides slides = checked(who, gradient_names, dx, window, dy);
+  const Call call(who, context,
+                  {{"dy", dy, Argument::input}, {"indices", indices, Argument::input}, {"dx", dx, Argument::output}});
+  call.require_cpu("pooling");
+  cpu::pool({WindowFold::route, dy, dx, &indices, {}, context, numbering}, slides, cpu::Direction::backward);
 }
 
 Dims pool_shape(const Dims& x, const PoolWindow& window) {

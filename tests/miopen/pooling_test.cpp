@@ -7,12 +7,12 @@ namespace {
 
 // Windows may be larger than the image, and may lie wholly in its padding.
 TEST(MiopenPooling, GivesOneGradientWhateverTheFormOfItsIndices) {
-  check_property(60, [](Draw& draw) {
+  check_property(200, [](Draw& draw) {
     const auto axes = static_cast<int>(draw.integer(2, 3));
     Dims shape = {draw.integer(1, 3), draw.integer(1, 20)};
     int window[3], padding[3], stride[3], lengths[5];
     for (int axis = 0; axis < axes; ++axis) {
-      shape.push_back(draw.integer(1, 6));
+      shape.push_back(draw.integer(1, axes == 2 && axis == 1 ? 42 : 6));  // u8 can number 6x42 or 6x6x6 places.
       for (int* list : {window, stride}) list[axis] = static_cast<int>(draw.integer(1, 4));
       padding[axis] = static_cast<int>(draw.integer(0, 2));
     }

@@ -14,10 +14,12 @@ TENON_API Type pool_index_type(const PoolWindow& window);
 /// What an index of max pooling counts through, in row-major order.
 enum class PoolNumbering { window, image };
 
-/// Turns the indices of pooling an image of the shape `x` into the numbering `wanted`, from the other. They are i32,
-/// dense and row-major. The window has no dilation, and a channel has under 2^31 elements.
-TENON_API void renumber_pool_indices(const Dims& x, const PoolWindow& window, PoolNumbering wanted, View indices,
-                                     const Context& context);
+/// `max_pool` and its gradient, with indices in either numbering, and of any width: u8, i32, i64, or f16 to stand for
+/// u16. The caller has made sure that every number fits that type, and i32.
+TENON_API void numbered_max_pool(ConstView x, const PoolWindow& window, View y, View indices, PoolNumbering numbering,
+                                 const Context& context);
+TENON_API void numbered_max_pool_backward(ConstView dy, ConstView indices, PoolNumbering numbering,
+                                          const PoolWindow& window, View dx, const Context& context);
 
 /// As `check_pool`, for resampling.
 TENON_API void check_resample(const char* who, const Layout& x, const Layout& y, const Epilogue& epilogue = {});

@@ -18,7 +18,6 @@ extern const MarginLossKernels margin_loss_kernels;
 extern const MatrixKernels matrix_kernels;
 extern const PairKernels pair_kernels;
 extern const PixelSumKernels pixel_sum_kernels;
-extern const PoolIndexKernels pool_index_kernels;
 extern const PreluKernels prelu_kernels;
 extern const ReduceKernels reduce_kernels;
 extern const RnnKernels rnn_kernels;
@@ -48,7 +47,6 @@ extern constinit const Kernels table{
     .matrix = matrix_kernels,
     .pairs = pair_kernels,
     .pixel_sums = pixel_sum_kernels,
-    .pool_index = pool_index_kernels,
     .prelu = prelu_kernels,
     .reduce = reduce_kernels,
     .rnn = rnn_kernels,

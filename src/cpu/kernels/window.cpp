@@ -1,5 +1,6 @@
 #include "cpu/kernels/window.hpp"
 
+#include "cpu/kernels/window_index.hpp"
 #include "cpu/simd/block.hpp"
 #include "cpu/simd/float.hpp"
 #include "cpu/simd/permute.hpp"
@@ -74,15 +75,14 @@ struct Bundle {
 
   template <class Extent>
   TENON_INLINE void store_winners(const BoxTensor& indices, int64_t offset, int64_t step, Extent extent) const {
-    const auto store_each = [&]<class Index>(Index* to) TENON_LAMBDA {
+    const auto store_each = [&](auto* to) TENON_LAMBDA {
       TENON_UNROLL
-      for (int v = 0; v < count; ++v) {
-        if constexpr (sizeof(Index) == 1) store_raw(to + v * step, narrow<Index>(winner[v]), extent);
-        if constexpr (sizeof(Index) == 4) store_raw(to + v * step, winner[v], extent);
-      }
+      for (int v = 0; v < count; ++v) store_indices(to + v * step, winner[v], extent);
     };
     if (indices.type == Type::u8) return store_each(static_cast<uint8_t*>(indices.data) + offset);
-    store_each(static_cast<int32_t*>(indices.data) + offset);
+    if (indices.type == Type::i32) return store_each(static_cast<int32_t*>(indices.data) + offset);
+    if (indices.type == Type::i64) return store_each(static_cast<int64_t*>(indices.data) + offset);
+    store_each(static_cast<uint16_t*>(indices.data) + offset);
   }
 
   F32 value[count];
@@ -92,13 +92,8 @@ struct Bundle {
 
 template <Fold how, class Index, class Extent>
 TENON_INLINE I32 load_index(const BoxTensor& indices, int64_t offset, Extent extent) {
-  if constexpr (how != Fold::route) {
-    return I32{};
-  } else if constexpr (sizeof(Index) == 1) {
-    return widen(load_raw(static_cast<const Index*>(indices.data) + offset, extent));
-  } else {
-    return load_raw(static_cast<const Index*>(indices.data) + offset, extent);
-  }
+  if constexpr (how == Fold::route) return load_indices(static_cast<const Index*>(indices.data) + offset, extent);
+  return I32{};
 }
 
 /// `count` vectors of channels, from `channel` on, at position `x` of `row`. Returns false if they need more care.
@@ -305,7 +300,11 @@ WindowKernels::Kernel find_fold(WindowForm form, Fold how, Type indices) {
     if (how == Fold::argmax) return find_form<T, Fold::argmax>(form);
     if (indices == Type::u8) return find_form<T, Fold::route>(form);
   }
-  if constexpr (sizeof(T) == 4) return find_form<T, Fold::route, int32_t>(form);
+  if constexpr (sizeof(T) == 4) {
+    if (indices == Type::i32) return find_form<T, Fold::route, int32_t>(form);
+    if (indices == Type::i64) return find_form<T, Fold::route, int64_t>(form);
+    return find_form<T, Fold::route, uint16_t>(form);
+  }
   return nullptr;
 }
 

@@ -212,6 +212,14 @@ def test_the_parameter_calls_find_each_gate(cell, skip):
         miopen.GetRNNLayerParamOffset(net.descriptor, 0 if skip else 6, net.step, 0, described, OUT)
 
 
+def test_refuses_a_later_step_unlike_the_first():
+    net = Network("gru")
+    wider = torch.empty(BATCH, net.width + 1)
+    for step, cause in [(wider, "width must stay"), (wider[:, 1:], "must be packed"), (net.step.half(), "it is f16")]:
+        with refused(cause):
+            miopen.GetRNNWorkspaceSize(HANDLE, net.descriptor, 3, [net.step, net.step, step], OUT)
+
+
 def test_refuses_a_batch_that_grows():
     net = Network("gru")
     with refused("must not grow"):

@@ -19,7 +19,8 @@ typedef enum {
   miopenIndexUint64 = 3
 } miopenIndexType_t;
 
-/** What an index counts through, in row-major order. The greatest value of its type must exceed that count. */
+/** What an index counts through, in row-major order. The greatest value of its type must exceed that count. A window
+ *  that lies wholly in the padding gets an index in range, which passes no gradient. */
 typedef enum {
   miopenPoolingWorkspaceIndexMask = 0, /**< The window, with its padding. */
   miopenPoolingWorkspaceIndexImage = 1 /**< One channel of the input. */
