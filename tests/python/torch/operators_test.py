@@ -47,7 +47,7 @@ def network():
         nn.GroupNorm(2, 4),
         nn.AvgPool2d(2),
         nn.BatchNorm2d(4).eval(),
-        nn.LayerNorm(4),
+        nn.LayerNorm(4, 0.1),  # Its rows are nearly constant, so a small epsilon would magnify rounding errors.
         nn.Linear(4, 6),
         nn.GELU(),
         nn.RMSNorm(6, 1e-3),
